@@ -1,0 +1,74 @@
+"""What every command shares: results on standard output, progress and mistakes on standard error."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from preprocessing.errors import UserError
+
+# Markup is off because users' text is printed, and "[bold]" or ":smile:" in it must stay text.
+stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def progress_bar() -> Progress:
+    """A bar that shows on a terminal only, and leaves nothing behind."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        console=stderr,
+        transient=True,
+        disable=not stderr.is_terminal,
+    )
+
+
+class _ConsoleHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        stderr.print(prefix + self.format(record))
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    """Show the project's log, and turn a user's mistake or Ctrl-C into a line and an exit status."""
+    for package in ("preprocessing", "serving", "trainer"):
+        logger = logging.getLogger(package)
+        logger.handlers = [_ConsoleHandler()]
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+    try:
+        yield
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)  # Python's own exit would flush into the closed pipe and complain.
+    except (UserError, OSError) as error:
+        stderr.print(f"Error: {error}")
+        sys.exit(2)
+    except KeyboardInterrupt:
+        stderr.print("Stopped.")
+        sys.exit(128 + signal.SIGINT)
+
+
+def import_tensorflow_quietly() -> None:
+    """Import TensorFlow without its start-up notes, unless the user has set TF_CPP_MIN_LOG_LEVEL."""
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
+        return
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    # The first notes are written by C++ before that variable is read, so only the descriptor stops them.
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import tensorflow as tf
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+    tf.get_logger().setLevel(logging.ERROR)
+    logging.getLogger("absl").setLevel(logging.ERROR)

@@ -1,0 +1,1 @@
+"""The SavedModel export, and the REST server and client for it."""

@@ -1,0 +1,29 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def emojify(tmp_path):
+    """Runs the command line as a real process in an empty folder, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None, **options):
+        result = subprocess.run(
+            [sys.executable, "-m", "trainer.task", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            **options,
+        )
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run

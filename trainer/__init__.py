@@ -1,0 +1,1 @@
+"""Training: settings, models, stages and the command line."""

@@ -1,0 +1,1 @@
+"""Keras callbacks that the stages train with."""

@@ -1,0 +1,83 @@
+"""Flags made from the config classes, so that a setting is declared once."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, Field, fields
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from preprocessing.errors import UserError
+from trainer.configs.base import Config, about, flag
+
+Command = Callable[..., None]
+Flags = dict[str, inspect.Parameter]
+
+
+def flags_of(variants: Mapping[str, type[Config]], group: str) -> Flags:
+    """A flag for each setting of any of `variants`, such as the embedding models, with their defaults."""
+    declared: dict[str, dict[str, Field[Any]]] = {}
+    for variant, config in variants.items():
+        for field in fields(config):
+            declared.setdefault(field.name, {})[variant] = field
+    flags = {}
+    for name, by_variant in declared.items():
+        variant, field = next(iter(by_variant.items()))
+        text = about(variants[variant], name).help + _defaults(by_variant, len(variants))
+        flags[name] = inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[field.type, Parameter(help=text, group=group, show_default=False)],
+        )
+    return flags
+
+
+def _defaults(by_variant: Mapping[str, Field[Any]], variant_count: int) -> str:
+    users: dict[str, list[str]] = {}
+    for variant, field in by_variant.items():
+        if field.default is not False and field.default not in (MISSING, None, ()):
+            users.setdefault(str(field.default), []).append(variant)
+    defaults = [
+        value if len(variants) == variant_count else f"{value} for {', '.join(variants)}"
+        for value, variants in users.items()
+    ]
+    return f" Default: {'; '.join(defaults)}." if defaults else ""
+
+
+def takes(*flag_sets: Flags) -> Callable[[Command], Command]:
+    """Add flags to a command. Its `**given` receives only those that the user typed."""
+
+    def decorate(command: Command) -> Command:
+        own = inspect.signature(command).parameters.values()
+        parameters = {parameter.name: parameter for parameter in own if parameter.name != "given"}
+        for flags in flag_sets:
+            parameters |= {name: value for name, value in flags.items() if name not in parameters}
+        command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+        command.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+        return command
+
+    return decorate
+
+
+def configure(variants: Mapping[str, type[Any]], selector: str, given: Mapping[str, Any]) -> Any:
+    """Make the config that the `selector` flag chooses; the first variant is the default."""
+    settings = dict(given)
+    choice = settings.pop(selector, next(iter(variants)))
+    declared = fields(variants[choice])
+    if foreign := sorted(settings.keys() - {field.name for field in declared}):
+        raise UserError(f"{flag(foreign[0])} does not apply to {flag(selector)} {choice}. Leave it out.")
+    for field in declared:
+        if field.default is MISSING and field.name not in settings:
+            raise UserError(f"{flag(field.name)} is missing: {about(variants[choice], field.name).help}")
+    return variants[choice](**settings)
+
+
+def selector_flag(variants: Mapping[str, type[Config]], name: str, text: str, group: str) -> Flags:
+    """The flag that chooses among `variants`."""
+    choices: Any = Literal[tuple(variants)]
+    described = Parameter(help=f"{text} Default: {next(iter(variants))}.", group=group, show_default=False)
+    parameter = inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[choices, described]
+    )
+    return {name: parameter}

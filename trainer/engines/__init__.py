@@ -1,0 +1,1 @@
+"""The ways to apply an embedding model's update: fused kernels and tensor ops."""

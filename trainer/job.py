@@ -1,0 +1,138 @@
+"""The job folder: what a run was asked to do, how far it got and what it scored."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from preprocessing.atomic import replacing
+from preprocessing.errors import UserError
+from trainer.configs.base import TOKENIZER_VERSION, flag
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    """One stage's view of a job folder. The stages of a `run` share the folder."""
+
+    path: Path
+    stage: str
+
+    @property
+    def log_root(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def logs(self) -> Path:
+        return self.log_root / self.stage
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints" / self.stage
+
+    def begin(self, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> None:
+        """Record the settings and the inputs' digests, or refuse them if this stage began with others.
+
+        Both are keyed by the name of the setting.
+        """
+        wanted = {"settings": settings, "inputs": inputs, "tokenizer_version": TOKENIZER_VERSION}
+        wanted = json.loads(json.dumps(wanted))
+        recorded = self._read("config.json")
+        if recorded is None:
+            self._write("config.json", wanted)
+        elif differences := list(_differences(recorded, wanted)):
+            raise UserError(
+                f"{self.path} holds another job: {'; '.join(differences)}. "
+                "Give what it began with, or name a new --job-dir."
+            )
+
+    def read_metrics(self) -> dict[str, Any] | None:
+        return self._read("metrics.json")
+
+    def write_metrics(self, metrics: Mapping[str, Any]) -> None:
+        self._write("metrics.json", metrics)
+
+    def _read(self, name: str) -> dict[str, Any] | None:
+        return self._sections(name).get(self.stage)
+
+    def _write(self, name: str, section: Mapping[str, Any]) -> None:
+        sections = {**self._sections(name), self.stage: section}
+        with replacing(self.path / name) as partial:
+            partial.write_text(json.dumps(sections, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+    def _sections(self, name: str) -> dict[str, Any]:
+        path = self.path / name
+        if not path.exists():
+            return {"format_version": FORMAT_VERSION}
+        try:
+            sections = json.loads(path.read_bytes())
+            version = sections["format_version"]
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{path} was not written by Emojify. Name another --job-dir.") from None
+        if version != FORMAT_VERSION:
+            raise UserError(f"{path} has format {version}, which this release cannot read. Upgrade Emojify.")
+        return sections
+
+
+def _differences(recorded: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
+    for name, value in wanted["settings"].items():
+        # A setting that is newer than the job folder was not recorded.
+        if (before := recorded["settings"].get(name, value)) != value:
+            yield f"{flag(name)} was {before} and is now {value}"
+    for name in sorted(recorded["inputs"].keys() | wanted["inputs"].keys()):
+        if recorded["inputs"].get(name) != wanted["inputs"].get(name):
+            yield f"the content of {flag(name)} has changed"
+    if recorded["tokenizer_version"] != wanted["tokenizer_version"]:
+        yield f"its tokeniser had version {recorded['tokenizer_version']}"
+
+
+def job_folder(job_dir: str | None) -> Path:
+    """Make the named folder if it is missing or, with no name, a new jobs/TIMESTAMP."""
+    if job_dir is not None:
+        if "://" in job_dir:
+            raise UserError(f"--job-dir must be a local folder, but it is {job_dir}.")
+        Path(job_dir).mkdir(parents=True, exist_ok=True)
+        return Path(job_dir)
+    stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
+    for attempt in count(1):
+        path = Path("jobs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return path
+
+
+@contextmanager
+def open_job(job_dir: str | None, stage: str) -> Iterator[Job]:
+    """Hold the job folder against other processes. The same process may open it again inside."""
+    path = job_folder(job_dir)
+    lock = filelock.FileLock(path.resolve() / ".lock", timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise UserError(f"Another process is using {path}. Wait for it, or name another --job-dir.") from None
+    try:
+        for leftover in path.glob(".partial-*"):
+            leftover.unlink()
+        yield Job(path, stage)
+    finally:
+        lock.release()
+
+
+def digest(paths: Iterable[str | Path]) -> str:
+    """The SHA-256 of one file, or of the digests of several."""
+    digests = []
+    for path in paths:
+        with Path(path).open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Each stage is a function from a config to a result."""
