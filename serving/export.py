@@ -1,0 +1,91 @@
+"""A trained classifier becomes the next version in a folder that TensorFlow Serving watches."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from serving.card import write_card
+from serving.saved_model import ExportedModel, text_tensor
+from serving.signatures import Classifier, trace_signatures
+from serving.transfer import reporting_failure
+from serving.versions import draft_version, publish
+from serving.warmup import read_warmup, write_warmup
+
+__all__ = ["ExportMismatchError", "export", "save"]
+
+logger = logging.getLogger(__name__)
+
+# The warm-up file travels with the model, so it holds none of the user's sentences.
+_WARMUP_SENTENCE = "Don't wait, we are going out for pizza tonight! 🍕 好吃"
+_WARMUP_BATCH_SIZES = (1, 32)
+_AWKWARD_TEXTS = (b"", b"not \xff UTF-8")
+_MAX_EXAMPLES = 64
+# Wide enough for a GPU's reduced-precision products, and far below what a wrong weight or word id does.
+_TOLERANCE = 2e-3
+
+
+class ExportMismatchError(RuntimeError):
+    """The SavedModel, loaded back, did not give the trained model's answers."""
+
+
+def export(model: Classifier, export_dir: str, card: Mapping[str, Any], examples: Sequence[str]) -> str:
+    """Add `model` as the next version under `export_dir`, and return that version's folder.
+
+    `export_dir` is a path or any address that `tf.io.gfile` opens. `card` holds the scores, data digests
+    and settings for the model card. The version appears only after it has been loaded back and has given
+    the model's own answers to `examples`.
+    """
+    export_dir = str(export_dir)
+    with reporting_failure(f"export to {export_dir}"), draft_version(export_dir) as draft:
+        save(model, draft, card, examples)
+        version = publish(draft, export_dir)
+    logger.info("Exported %s", version)
+    return version
+
+
+def save(model: Classifier, folder: Path, card: Mapping[str, Any], examples: Sequence[str]) -> None:
+    """Write and check one SavedModel in `folder` itself, for a caller that numbers the versions."""
+    signatures = trace_signatures(model)
+    # Tracking the Keras model would store each weight twice, or leave a session without its variables.
+    root = tf.Module()
+    used = {id(variable): variable for function in signatures.values() for variable in function.variables}
+    root.weights = list(used.values())
+    root.tables = list(model.lookup_tables)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(root, str(folder), signatures, options)
+
+    batches = [{"text": text_tensor([_WARMUP_SENTENCE] * size)} for size in _WARMUP_BATCH_SIZES]
+    write_warmup(folder, [(name, inputs) for name in signatures for inputs in batches])
+    write_card(folder, model.labels, card)
+    _check(model, folder, [*list(examples)[:_MAX_EXAMPLES], *_AWKWARD_TEXTS])
+
+
+def _check(model: Classifier, folder: Path, texts: Sequence[str | bytes]) -> None:
+    text = text_tensor(texts)
+    with ExportedModel(folder) as loaded:
+        for signature_name, inputs in read_warmup(folder):
+            loaded.run(signature_name, inputs)
+        outputs = {
+            name: output
+            for signature_name in ("serving_default", "embed", "probabilities")
+            for name, output in loaded.run(signature_name, {"text": text}).items()
+        }
+    probabilities = np.asarray(model(tf.constant(text)))
+    # Labels that nearly tie may swap places, so each is held to its own score and not to its rank.
+    columns = {label.encode(): column for column, label in enumerate(model.labels)}
+    top_columns = np.vectorize(columns.__getitem__)(outputs["top_emojis"])
+    expected = {
+        "probabilities": probabilities,
+        "top_scores": np.take_along_axis(probabilities, top_columns, axis=1),
+        "embedding": np.asarray(model.sentence_vectors(tf.constant(text))),
+    }
+    for name, wanted in expected.items():
+        if not np.allclose(outputs[name], wanted, rtol=_TOLERANCE, atol=_TOLERANCE):
+            raise ExportMismatchError(
+                f"Loaded back, the export's {name} differ from the trained model's by up to "
+                f"{np.abs(outputs[name] - wanted).max():.3g}, so no version was added."
+            )

@@ -1,0 +1,76 @@
+"""What a SavedModel offers: strings in, emoji out.
+
+Every input and output has the batch as its first axis and a width that does not depend on the text, so a
+server may merge callers' requests and cut the answers apart.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import tensorflow as tf
+
+TOP_K = 5
+_TEXT = tf.TensorSpec([None], tf.string, name="text")
+
+
+class Classifier(Protocol):
+    """What the export needs of a Keras model."""
+
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    @property
+    def lookup_tables(self) -> Sequence[Any]: ...
+
+    def __call__(self, text: tf.Tensor) -> tf.Tensor:
+        """Probabilities, of shape [batch, labels]."""
+
+    def sentence_vectors(self, text: tf.Tensor) -> tf.Tensor: ...
+
+    def _flatten_layers(self) -> Sequence[Any]: ...
+
+
+def trace_signatures(model: Classifier) -> dict[str, Any]:
+    """Concrete functions by signature name."""
+    labels = list(model.labels)
+    # Two signatures call this one function, so the model is traced and stored once for both.
+    classify = tf.function(lambda text: model(text), input_signature=[_TEXT], autograph=False)
+
+    def serving_default(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        top_scores, top_ids = tf.math.top_k(classify(text), min(TOP_K, len(labels)))
+        top_emojis = tf.gather(tf.constant(labels), top_ids)
+        emoji = top_emojis[:, 0]
+        # A server writes strings into its JSON as they are, so bad bytes would spoil the reply.
+        sentence = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
+        return {
+            "emoji": emoji,
+            "emojified": tf.strings.join([sentence, emoji], " "),
+            "top_emojis": top_emojis,
+            "top_scores": top_scores,
+        }
+
+    def embed(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"embedding": model.sentence_vectors(text)}
+
+    def probabilities(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"probabilities": classify(text)}
+
+    with _without_cudnn(model):
+        return {
+            function.__name__: tf.function(function, autograph=False).get_concrete_function(_TEXT)
+            for function in (serving_default, embed, probabilities)
+        }
+
+
+@contextmanager
+def _without_cudnn(model: Classifier) -> Iterator[None]:
+    """Where it sees a GPU, Keras traces an LSTM to an op that a CPU server cannot run."""
+    recurrent = [(layer, layer.use_cudnn) for layer in model._flatten_layers() if hasattr(layer, "use_cudnn")]
+    for layer, _ in recurrent:
+        layer.use_cudnn = False
+    try:
+        yield
+    finally:
+        for layer, use_cudnn in recurrent:
+            layer.use_cudnn = use_cudnn

@@ -1,0 +1,48 @@
+"""Copying files to and from any address that `tf.io.gfile` opens."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import tensorflow as tf
+
+from preprocessing.errors import UserError
+
+
+@contextmanager
+def reporting_failure(action: str) -> Iterator[None]:
+    """Turn TensorFlow's file errors (no such file, no access, no room) into "Could not `action`"."""
+    try:
+        yield
+    except tf.errors.UnimplementedError as error:
+        raise UserError(
+            f"Could not {action}: {error.message}. Mount the storage as a folder, or copy the files yourself."
+        ) from error
+    except tf.errors.OpError as error:
+        raise UserError(f"Could not {action}: {error.message}") from error
+
+
+def upload(file: Path, address: str) -> None:
+    tf.io.gfile.makedirs(posixpath.dirname(address))
+    tf.io.gfile.copy(str(file), address, overwrite=True)
+
+
+def upload_folder(folder: Path, address: str, *, last: str | None = None) -> None:
+    """Copy everything under `folder`, ending with the file called `last`."""
+    files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    for name in sorted(files, key=lambda name: name == last):
+        upload(folder / name, posixpath.join(address, name))
+
+
+def download(address: str, target: Path) -> None:
+    """Copy a file, or a folder and everything under it, to `target`."""
+    if tf.io.gfile.isdir(address):
+        target.mkdir(parents=True, exist_ok=True)
+        for name in tf.io.gfile.listdir(address):
+            # An object's name is any string, and must not lead out of the target.
+            if (name := name.strip("/")) not in ("", ".", ".."):
+                download(posixpath.join(address, name), target / name)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        tf.io.gfile.copy(address, str(target), overwrite=True)
