@@ -1,6 +1,7 @@
 """Copying files to and from any address that `tf.io.gfile` opens."""
 
 import posixpath
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +25,15 @@ def reporting_failure(action: str) -> Iterator[None]:
 
 
 def upload(file: Path, address: str) -> None:
-    tf.io.gfile.makedirs(posixpath.dirname(address))
-    tf.io.gfile.copy(str(file), address, overwrite=True)
+    """Copy one file. What was at `address` stays until the whole of the new file has arrived."""
+    folder = posixpath.dirname(address)
+    tf.io.gfile.makedirs(folder)
+    if tf.io.gfile.exists(address):
+        partial = posixpath.join(folder, f".partial-{uuid.uuid4().hex}")
+        tf.io.gfile.copy(str(file), partial)
+        tf.io.gfile.rename(partial, address, overwrite=True)
+    else:
+        tf.io.gfile.copy(str(file), address)
 
 
 def upload_folder(folder: Path, address: str, *, last: str | None = None) -> None:
