@@ -1,0 +1,92 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import tensorflow as tf
+
+from preprocessing.errors import UserError
+from serving.versions import draft_version, find_version, list_versions, publish, version_folders
+
+FILES = ["assets.extra/model_card.json", "saved_model.pb", "variables/variables.index"]
+
+
+def add_version(base, content="weights", before_publishing=lambda: None):
+    with draft_version(str(base)) as draft:
+        for name in FILES:
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_text(content)
+        before_publishing()
+        return publish(draft, str(base))
+
+
+def test_versions_are_the_children_with_numeric_names(tmp_path):
+    for name in ("10", "9", "007", "latest", ".draft-1", "1.5", "٣", "9" * 20):
+        (tmp_path / name).mkdir()
+    assert list_versions(tmp_path) == [7, 9, 10]
+    assert version_folders(tmp_path)[7] == str(tmp_path / "007")
+    assert add_version(tmp_path) == str(tmp_path / "11")
+    assert list_versions(tmp_path / "missing") == []
+
+
+def test_a_folder_of_versions_means_the_highest_that_has_a_graph(tmp_path):
+    with pytest.raises(UserError, match="no export in"):
+        find_version(tmp_path)
+    first, second = add_version(f"file://{tmp_path}"), add_version(tmp_path)
+    (tmp_path / "3").mkdir()
+    (tmp_path / "4").touch()
+    assert find_version(tmp_path) == second
+    assert find_version(first) == first == str(tmp_path / "1")
+    with pytest.raises(UserError, match="no export in"):
+        find_version(tmp_path / "4")
+
+
+def test_exports_at_once_get_a_number_each(tmp_path):
+    together = threading.Barrier(8, timeout=30)
+    with ThreadPoolExecutor(8) as pool:
+        versions = list(pool.map(lambda n: add_version(tmp_path, str(n), together.wait), range(8)))
+    assert sorted(os.listdir(tmp_path)) == list("12345678")
+    assert [Path(version, "saved_model.pb").read_text() for version in versions] == list("01234567")
+
+
+def test_an_export_that_loses_its_number_takes_the_next(tmp_path, monkeypatch):
+    add_version(tmp_path, "rival")
+    monkeypatch.setattr("serving.versions.list_versions", lambda base: [])
+    assert add_version(tmp_path) == str(tmp_path / "2")
+    assert (tmp_path / "1/saved_model.pb").read_text() == "rival"
+
+
+def test_a_killed_export_leaves_no_version_and_the_next_one_clears_its_draft(tmp_path):
+    killed = (
+        "import os, sys; from tests.serving.test_versions import add_version; "
+        "add_version(sys.argv[1], before_publishing=lambda: os.kill(os.getpid(), 9))"
+    )
+    process = subprocess.run([sys.executable, "-c", killed, tmp_path], cwd=Path(__file__).parents[2])
+    assert process.returncode == -signal.SIGKILL
+    assert list(tmp_path.rglob("saved_model.pb"))
+    assert list_versions(tmp_path) == []
+    add_version(tmp_path)
+    assert os.listdir(tmp_path) == ["1"]
+
+
+def test_without_rename_the_graph_goes_last_and_a_failed_copy_is_taken_back(monkeypatch):
+    base, copied, copy = f"ram://{uuid.uuid4().hex}/emojify", [], tf.io.gfile.copy
+
+    def copy_until_full(source, target):
+        if len(copied) == len(FILES) + 1:
+            raise tf.errors.ResourceExhaustedError(None, None, "Over quota")
+        copied.append(target)
+        copy(source, target)
+
+    monkeypatch.setattr(tf.io.gfile, "copy", copy_until_full)
+    assert add_version(base) == f"{base}/1"
+    assert sorted(copied) == [f"{base}/1/{name}" for name in FILES]
+    assert copied[-1] == f"{base}/1/saved_model.pb"
+    with pytest.raises(tf.errors.ResourceExhaustedError):
+        add_version(base)
+    assert list_versions(base) == [1]
