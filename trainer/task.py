@@ -4,6 +4,7 @@ from cyclopts import CycloptsError
 
 from preprocessing.console import command
 from preprocessing.errors import UserError
+from trainer.cli import vectors  # noqa: F401  (Importing a module adds its commands.)
 from trainer.cli.app import app
 
 

@@ -1,0 +1,93 @@
+"""From what the user names as a corpus to a stream of text."""
+
+import glob
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from preprocessing import downloads
+from preprocessing.corpus import mediawiki
+from preprocessing.errors import UserError
+from preprocessing.files import CHUNK_BYTES, Member, is_clutter, members
+from preprocessing.tables.texts import column_texts, is_table
+
+__all__ = ["find_sources", "read_chunks"]
+
+logger = logging.getLogger(__name__)
+
+
+def find_sources(specs: Sequence[str | Path]) -> list[Path]:
+    """The files that paths, folders, globs and download names stand for: in the order given, each once."""
+    found: dict[Path, Path] = {}
+    for spec in specs:
+        for path in _expand(str(spec)):
+            found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def _expand(spec: str) -> list[Path]:
+    path = Path(spec).expanduser()
+    if spec and path.exists():
+        matches = [path]
+    elif spec in downloads.CORPORA:
+        return [downloads.fetch(downloads.CORPORA[spec])]
+    else:
+        # Path.glob takes no absolute pattern.
+        matches = sorted(map(Path, glob.glob(str(path), recursive=True))) if spec else []  # noqa: PTH207
+    if not matches:
+        raise UserError(
+            f"{spec or 'An empty path'} does not exist. "
+            f"Name a file, a folder, a glob or one of {', '.join(downloads.CORPORA)}."
+        )
+    files = [file for match in matches for file in (_files_in(match) if match.is_dir() else [match])]
+    if not files:
+        raise UserError(f"{spec} holds no files. Name a folder with text in it.")
+    return files
+
+
+def _files_in(folder: Path) -> list[Path]:
+    inside = (path for path in folder.rglob("*") if not is_clutter(path.relative_to(folder)))
+    return sorted(path for path in inside if path.is_file())
+
+
+def read_chunks(
+    paths: Iterable[str | Path], *, encoding: str = "utf-8", text_column: str | None = None
+) -> Iterator[str]:
+    """The text of all files, in pieces of at most about half a million characters that are cut anywhere.
+
+    Lines end with "\\n", and so does each file, archive member, article and row.
+    """
+    for path in paths:
+        for member in members(path):
+            chunk = "\n"
+            for chunk in _member_chunks(member, encoding, text_column):
+                yield chunk
+            if not chunk.endswith("\n"):
+                yield "\n"
+
+
+def _member_chunks(member: Member, encoding: str, text_column: str | None) -> Iterator[str]:
+    if mediawiki.is_dump(member.head):
+        return _gather(mediawiki.articles(member))
+    chunks = member.chunks(encoding)
+    head = next(chunks, "")
+    if is_table(head, member.name, text_column):
+        return _gather(column_texts(head, chunks, member.name, text_column))
+    if text_column:  # No mistake: `run` has one such flag for the corpus and the labelled sentences.
+        logger.info("%s is not a table, so all of it is read", member.name)
+    return chain([head], chunks) if head else chunks
+
+
+def _gather(texts: Iterable[str]) -> Iterator[str]:
+    """Join short texts and cut long ones."""
+    held, size = [], 0
+    for text in texts:
+        held.append(text.replace("\r\n", "\n").replace("\r", "\n") + "\n")
+        size += len(held[-1])
+        if size >= CHUNK_BYTES:
+            joined = "".join(held)
+            yield from (joined[start : start + CHUNK_BYTES] for start in range(0, size, CHUNK_BYTES))
+            held, size = [], 0
+    if held:
+        yield "".join(held)

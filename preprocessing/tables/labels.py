@@ -1,0 +1,38 @@
+"""One label, however it is spelled."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+
+from preprocessing.errors import UserError
+from preprocessing.files import read_lines
+
+MAX_LABEL_CHARACTERS = 200
+
+
+def tidy(label: str) -> str:
+    """The label without spare white space, or the .0 that a spreadsheet gives to a whole number."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(label.split()))
+
+
+@lru_cache(maxsize=1024)
+def label_key(label: str) -> str:
+    """What the spellings of a label share: they may differ in case, and in how an emoji is to be drawn."""
+    return re.sub("[\ufe0e\ufe0f\u200b]", "", unicodedata.normalize("NFC", tidy(label).casefold()))
+
+
+def read_label_names(path: str | Path, encoding: str) -> list[str]:
+    """The names of labels 0, 1, 2... from a file that has one on each line."""
+    names = [line.strip() for line in read_lines(path, encoding)]
+    while names and not names[-1]:
+        names.pop()
+    if not names:
+        raise UserError(f"{path} is empty. --labels needs a name on each line, the first for label 0.")
+    lines: dict[str, int] = {}
+    for line, name in enumerate(names, 1):
+        if not name:
+            raise UserError(f"{path}, line {line}, is empty. Remove it, or name label {line - 1} there.")
+        if (first := lines.setdefault(label_key(name), line)) != line:
+            raise UserError(f"{path} has {name!r} on lines {first} and {line}. Give each label its own name.")
+    return names

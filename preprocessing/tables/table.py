@@ -1,0 +1,86 @@
+"""A table as it is read: its layout, then its rows."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from preprocessing.errors import UserError
+from preprocessing.files import split_lines
+from preprocessing.tables.layout import Wanted, find_layout
+from preprocessing.tables.rows import (
+    NESTED,
+    SAMPLE_ROWS,
+    Row,
+    delimited_rows,
+    find_dialect,
+    is_json_lines,
+    json_rows,
+)
+from preprocessing.tally import Tally
+
+logger = logging.getLogger(__name__)
+
+_SPREAD_ROWS = 2_000
+
+
+class Table:
+    """Iterate once for the rows of data. What else the file holds is counted in `tally`."""
+
+    def __init__(self, head: str, rest: Iterable[str], name: str, wanted: Wanted) -> None:
+        self.name = name
+        self.tally = Tally(name)
+        self.dialect = None if is_json_lines(head) else find_dialect(head)
+        if re.match(r'\s*\[\s*[{\[]\s*"', head):
+            raise UserError(f"{name} is one JSON array. Save it as JSON Lines, with an object on each line.")
+        lines = split_lines(chain([head], rest), name)
+        rows = delimited_rows(lines, self.dialect, name) if self.dialect else json_rows(lines, name)
+        keys = None if self.dialect else next(rows)
+        self._rows = self._filled(rows)
+        # Labels may come sorted, so their column is judged on rows from the whole file.
+        self._first = list(islice(self._rows, None if wanted.labelled else SAMPLE_ROWS))
+        if not self._first:
+            raise UserError(f"{name} is empty. It needs a sentence in each row.")
+        step = len(self._first) // _SPREAD_ROWS + 1
+        sample = self._first[:SAMPLE_ROWS] + self._first[SAMPLE_ROWS::step]
+        self.layout = layout = find_layout(sample, wanted, name, keys)
+        self.width = max(self.dialect.width if self.dialect else 0, len((layout.header or Row(0, [])).cells))
+        labels = "" if layout.label is None else f", labels from column {layout.describe(layout.label)}"
+        logger.info("%s: text from column %s%s", name, layout.describe(layout.text), labels)
+
+    def __iter__(self) -> Iterator[Row]:
+        header, first_line = self.layout.header, self.layout.first_line
+        for row in chain(self._first, self._rows):
+            if row.line < first_line:
+                if row is not header:
+                    self.tally.add("above the table", row.line)
+            elif header and row.cells == header.cells and row.filled > 1:
+                self.tally.add("repeating the header", row.line)
+            else:
+                yield row
+
+    def cell(self, row: Row, column: int) -> str:
+        if (cell := row.cell(column)) == NESTED:
+            raise self.error(row, f"has a list or an object in column {self.layout.describe(column)}.")
+        return cell
+
+    def overflows(self, row: Row) -> bool:
+        return any(row.cells[self.width :])
+
+    def overflow_error(self, row: Row) -> UserError:
+        assert self.dialect
+        return self.error(
+            row,
+            "has more cells than the other rows. "
+            f"If its text holds {self.dialect.delimiter!r}, put the text in double quotes.",
+        )
+
+    def error(self, row: Row, problem: str) -> UserError:
+        return UserError(f"{self.name}, line {row.line:,}, {problem}")
+
+    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            if row.filled:
+                yield row
+            else:
+                self.tally.add("with no content", row.line)

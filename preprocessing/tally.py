@@ -1,0 +1,29 @@
+"""Counting the rows that a reader leaves out, so that none goes unmentioned."""
+
+import logging
+from collections import Counter
+
+logger = logging.getLogger(__name__)
+
+
+class Tally:
+    """How many rows were left out for each reason, and where the first of them is."""
+
+    def __init__(self, name: str, unit: str = "line") -> None:
+        self.name = name
+        self.unit = unit
+        self.counts: Counter[str] = Counter()
+        self.first: dict[str, int] = {}
+
+    def add(self, reason: str, place: int) -> None:
+        """`reason` completes "left out 2 rows ..."."""
+        self.counts[reason] += 1
+        self.first.setdefault(reason, place)
+
+    def report(self) -> None:
+        for reason, count in self.counts.items():
+            place = f"{self.unit} {self.first[reason]:,}"
+            if count == 1:
+                logger.warning("%s: left out 1 row %s, at %s.", self.name, reason, place)
+            else:
+                logger.warning("%s: left out %d rows %s, the first at %s.", self.name, count, reason, place)

@@ -1,0 +1,20 @@
+"""Word vectors: the type, its files and its scores. Nothing here imports TensorFlow."""
+
+from preprocessing.vectors.plot import plot_neighbors
+from preprocessing.vectors.reading import locate_vectors, read_vectors
+from preprocessing.vectors.scoring import Score, score_analogies, score_pairs
+from preprocessing.vectors.word_vectors import UnknownWordError, WordVectors
+from preprocessing.vectors.writing import check_output_name, write_vectors
+
+__all__ = [
+    "Score",
+    "UnknownWordError",
+    "WordVectors",
+    "check_output_name",
+    "locate_vectors",
+    "plot_neighbors",
+    "read_vectors",
+    "score_analogies",
+    "score_pairs",
+    "write_vectors",
+]

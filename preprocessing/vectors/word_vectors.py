@@ -1,0 +1,127 @@
+"""Words with a vector each, and the questions that can be put to them."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from preprocessing.errors import UserError
+
+Matrix = NDArray[np.float32]
+
+
+class UnknownWordError(UserError):
+    """A word has no vector. The message offers close spellings."""
+
+
+class WordVectors:
+    """Row `i` of `matrix` is the vector of `words[i]`. The most frequent word comes first.
+
+    `in` and `[]` take a word exactly as it is spelled. The queries fall back on another case of it.
+
+    >>> vectors = WordVectors(["cat", "dog", "car"], [[1, 0], [2, 0], [0, 1]])
+    >>> vectors.neighbors("Cat", 1)
+    [('dog', 1.0)]
+    """
+
+    def __init__(self, words: Sequence[str], matrix: ArrayLike) -> None:
+        self.words = list(words)
+        self.matrix: Matrix = np.ascontiguousarray(matrix, dtype=np.float32)
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words):
+            raise ValueError(
+                f"`matrix` must have a row for each of the {len(self.words)} words, "
+                f"but its shape is {self.matrix.shape}."
+            )
+        self._rows = {word: row for row, word in enumerate(self.words)}
+        if len(self._rows) != len(self.words):
+            repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
+            raise ValueError(f"`words` must be distinct, but {repeated!r} is repeated.")
+
+    @property
+    def dim(self) -> int:
+        return self.matrix.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._rows
+
+    def __getitem__(self, word: str) -> Matrix:
+        return self.matrix[self._rows[word]]
+
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self):,} words, {self.dim} dimensions>"
+
+    def lowercased(self) -> "WordVectors":
+        """The same vectors under lower-case words. Of `Cat` and `cat`, the first keeps its vector."""
+        if all(word == word.lower() for word in self.words):
+            return self
+        return WordVectors(list(self._lowercase_rows), self.matrix[list(self._lowercase_rows.values())])
+
+    def row(self, word: str) -> int:
+        """The row of `word` or, failing that, of the first word that differs from it only in case."""
+        if word in self._rows:
+            return self._rows[word]
+        if word.lower() in self._lowercase_rows:
+            return self._lowercase_rows[word.lower()]
+        raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {self._suggest(word)}")
+
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine of the angle between two words' vectors."""
+        a, b = unit_rows(self.matrix[[self.row(first), self.row(second)]])
+        return float(a @ b)
+
+    def neighbors(self, word: str, k: int = 10) -> list[tuple[str, float]]:
+        """The `k` other words that are nearest to `word`, each with its cosine, nearest first."""
+        row = self.row(word)
+        return self._nearest(self.matrix[row], k, excluded=[row])
+
+    def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[tuple[str, float]]:
+        """`a` is to `b` as `c` is to what? The `k` other words nearest to `b - a + c`, at unit length."""
+        rows = [self.row(a), self.row(b), self.row(c)]
+        unit_a, unit_b, unit_c = unit_rows(self.matrix[rows])
+        return self._nearest(unit_b - unit_a + unit_c, k, excluded=rows)
+
+    def _nearest(self, target: Matrix, k: int, excluded: list[int]) -> list[tuple[str, float]]:
+        if k < 1:
+            raise UserError(f"The number of words to show must be at least 1, but it is {k}.")
+        cosines = self.matrix @ unit_rows(target[np.newaxis])[0] / self._lengths
+        cosines[excluded] = -np.inf
+        k = min(k, len(self) - len(set(excluded)))
+        best = np.flatnonzero(cosines >= np.partition(cosines, -k)[-k])
+        best = best[np.argsort(-cosines[best], kind="stable")[:k]]  # A tie goes to the more frequent word.
+        return [(self.words[row], float(cosines[row])) for row in best]
+
+    def _suggest(self, word: str) -> str:
+        word = word.lower()
+        alike = (known for known in self._lowercase_rows if abs(len(known) - len(word)) <= 2)
+        close = [self.words[self._lowercase_rows[known]] for known in difflib.get_close_matches(word, alike)]
+        return f"Close spellings: {', '.join(map(repr, close))}." if close else "No spelling is close to it."
+
+    @cached_property
+    def _lengths(self) -> Matrix:
+        return _lengths(self.matrix)
+
+    @cached_property
+    def _lowercase_rows(self) -> dict[str, int]:
+        rows: dict[str, int] = {}
+        for row, word in enumerate(self.words):
+            rows.setdefault(word.lower(), row)
+        return rows
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    """Each row at length 1. A row of zeros stays as it is, so its cosines are 0."""
+    return matrix / _lengths(matrix)[:, np.newaxis]
+
+
+def _lengths(matrix: Matrix) -> Matrix:
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))  # linalg.norm would copy the matrix.
+    lengths[lengths == 0] = 1
+    return lengths
