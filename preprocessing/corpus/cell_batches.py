@@ -1,0 +1,68 @@
+"""Batches of co-occurrence cells, for GloVe."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from preprocessing.corpus.batches import Batches, Share, ids_spec
+from preprocessing.corpus.cells import Cells
+
+MOST_CELLS_A_READ = 1 << 21
+
+
+class TileBatches(Batches):
+    """Whole tiles of one diagonal, as many as fit in `size` cells, and then their mirrors.
+
+    A batch is `({"words", "contexts", "tiles"}, ln X)`, where `tiles` holds the bounds between the tiles.
+    """
+
+    signature = (
+        {"words": ids_spec(), "contexts": ids_spec(), "tiles": tf.TensorSpec([None], tf.int64)},
+        tf.TensorSpec([None], tf.float32),
+    )
+
+    def __init__(self, cells: Cells, size: int, seed: int, share: Share) -> None:
+        self._cells, self._seed = cells, seed
+        self._reads: list[tuple[int, list[int]]] = []
+        self.sizes: list[int] = []
+        for diagonal, tile_sizes in enumerate(np.diff(cells.bounds).T):
+            groups = np.flatnonzero(tile_sizes)
+            # Where there are fewer tiles than workers, they all take the same ones.
+            groups = groups[share.of(len(groups))] if len(groups) >= share.workers else groups
+            if not len(groups):
+                continue
+            parts = min(len(groups), math.ceil(tile_sizes[groups].sum() / size))
+            for part in np.array_split(groups, parts):
+                self._reads.append((diagonal, part.tolist()))
+                self.sizes += [int(tile_sizes[part].sum())] * (2 if diagonal else 1)
+        self.steps = len(self.sizes)
+
+    def epoch(self, number: int) -> Iterator[Any]:
+        for read in np.random.default_rng([self._seed, number]).permutation(len(self._reads)):
+            diagonal, groups = self._reads[read]
+            tiles, words, contexts, log_counts = self._cells.read(diagonal, groups)
+            yield {"words": words, "contexts": contexts, "tiles": tiles}, log_counts
+            if diagonal:
+                yield {"words": contexts, "contexts": words, "tiles": tiles}, log_counts
+
+
+class MixedCellBatches(Batches):
+    """At most `size` cells from across the tiles, so that few rows repeat: `({"words", "contexts"}, ln X)`."""
+
+    signature = ({"words": ids_spec(), "contexts": ids_spec()}, tf.TensorSpec([None], tf.float32))
+
+    def __init__(self, cells: Cells, size: int, seed: int, share: Share) -> None:
+        self._tiles = TileBatches(cells, MOST_CELLS_A_READ, seed, share)
+        self._size, self._seed = size, seed
+        self.steps = sum(math.ceil(count / size) for count in self._tiles.sizes)
+
+    def epoch(self, number: int) -> Iterator[Any]:
+        random = np.random.default_rng([self._seed, number, 1])
+        for pairs, log_counts in self._tiles.epoch(number):
+            order = random.permutation(len(log_counts))
+            for start in range(0, len(order), self._size):
+                cells = order[start : start + self._size]
+                yield {name: pairs[name][cells] for name in ("words", "contexts")}, log_counts[cells]

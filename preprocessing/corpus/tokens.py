@@ -1,0 +1,177 @@
+"""A corpus as a file of token ids, with its vocabulary."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from preprocessing.atomic import replacing
+from preprocessing.console import progress_bar
+from preprocessing.corpus.interner import LINE_END, Interner, token_too_long
+from preprocessing.corpus.vocabulary import Vocabulary
+from preprocessing.errors import UserError
+from preprocessing.native import Ints
+from preprocessing.resources import Resources, require_disk
+from preprocessing.tokenizer import standardize
+
+logger = logging.getLogger(__name__)
+
+UNKNOWN_WORD = "UNK"
+_DROPPED = -2
+_IDS_AT_ONCE = 1 << 21
+_LONGEST_RUN = 1 << 20
+_UP_TO_LAST_SPACE = re.compile(r".*[ \t-\r]", re.DOTALL)
+_UP_TO_LAST_HAN = re.compile(r".*[\u4e00-\u9fa5]", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which words get a vector. With `keep_unknown`, UNK is word 0 and stands in for all the others."""
+
+    min_count: int = 1
+    max_vocab: int | None = None
+    coverage: float = 1.0
+    keep_unknown: bool = False
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A folder with `ids`, int32 with LINE_END between lines, and `vocabulary.txt`, which is written last."""
+
+    folder: Path
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / "vocabulary.txt").exists()
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.from_text((self.folder / "vocabulary.txt").read_bytes().decode())
+
+    def __len__(self) -> int:
+        return (self.folder / "ids").stat().st_size // 4
+
+    def read(self, start: int, stop: int, margin: int = 0) -> Ints:
+        """Ids `start` to `stop` with `margin` more on each side. Beyond the corpus these are LINE_END."""
+        ids = np.full(min(stop, len(self)) - start + 2 * margin, LINE_END, np.int32)
+        with (self.folder / "ids").open("rb") as file:
+            file.seek(4 * max(0, start - margin))
+            file.readinto(ids[max(0, margin - start) :].data)
+        return ids
+
+    def pieces(self, size: int = _IDS_AT_ONCE, margin: int = 0) -> Iterator[Ints]:
+        return (self.read(start, start + size, margin) for start in range(0, len(self), size))
+
+
+def scan(chunks: Callable[[], Iterable[str]], tokenizer: str, folder: Path, resources: Resources) -> None:
+    """Tokenise the text once, and keep in `folder` all that `select` needs to apply any Selection."""
+    interner = Interner()
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "ids").open("wb") as file, progress_bar() as bar:
+        task = bar.add_task("Reading the corpus", total=None)
+        for text in _standardized(chunks, tokenizer, resources.threads):
+            file.write(interner.add(text).data)
+            remedy = "use --tokenizer standard or a cleaner corpus"
+            resources.require_memory(2 * interner.nbytes, "The table of distinct tokens", remedy)
+            bar.update(task, description=f"Reading the corpus: {file.tell() // 4:,} tokens")
+    if not interner.size:
+        raise UserError("The corpus has no words. Give --corpus a file with text in it.")
+    with replacing(folder / "types.npz") as partial:
+        interner.save(partial)
+
+
+def is_scanned(folder: Path) -> bool:
+    return (folder / "types.npz").exists()
+
+
+def select(scanned: Path, selection: Selection, folder: Path) -> Tokens:
+    """Choose the vocabulary, and write the corpus in its ids without the other words."""
+    interner = Interner.load(scanned / "types.npz")
+    numbers, vocabulary = _choose_words(interner, selection)
+    total, covered = interner.counts.sum(), vocabulary.counts.sum()
+    logger.info(f"{total:,} tokens; {len(vocabulary):,} words cover {covered / total:.1%} of them")
+
+    new_ids = np.full(interner.size + 1, 0 if selection.keep_unknown else _DROPPED, np.int32)
+    new_ids[numbers] = np.arange(len(numbers)) + selection.keep_unknown
+    new_ids[LINE_END] = LINE_END
+    if selection.keep_unknown:
+        vocabulary = Vocabulary([UNKNOWN_WORD, *vocabulary.words], np.r_[total - covered, vocabulary.counts])
+
+    folder.mkdir(parents=True, exist_ok=True)
+    require_disk(folder, 4 * len(Tokens(scanned)), "The corpus's token ids")
+    last_id, has_pair = LINE_END, False
+    with (folder / "ids").open("wb") as file:
+        for piece in Tokens(scanned).pieces():
+            ids = new_ids[piece]
+            ids = ids[ids != _DROPPED]
+            file.write(ids.data)
+            if not has_pair:
+                joined = np.r_[last_id, ids]
+                last_id, has_pair = joined[-1], (np.minimum(joined[1:], joined[:-1]) != LINE_END).any()
+    if not has_pair:
+        raise UserError(
+            "No line of the corpus has two words of the vocabulary, and no window crosses a line's end. "
+            f"Put a sentence or more on each line, or lower --min-count from {selection.min_count}."
+        )
+    with replacing(folder / "vocabulary.txt") as partial:
+        partial.write_bytes(vocabulary.to_text().encode())
+    return Tokens(folder)
+
+
+def _choose_words(interner: Interner, selection: Selection) -> tuple[Ints, Vocabulary]:
+    """The interner's numbers of the chosen words, and those words, most frequent first."""
+    counts = interner.counts
+    if counts.max() < selection.min_count:
+        raise UserError(
+            f"--min-count is {selection.min_count}, but no word is seen more than {counts.max()} times. "
+            "Lower it, or give more text."
+        )
+    falling = np.sort(counts[counts >= selection.min_count])[::-1]
+    size = int(np.searchsorted(np.cumsum(falling) / counts.sum(), selection.coverage)) + 1
+    if selection.max_vocab:
+        size = min(size, selection.max_vocab - selection.keep_unknown)
+    # Only words that may make the cut become Python strings: most distinct tokens are rare.
+    numbers = np.flatnonzero(counts >= falling[:size][-1])
+    candidates = Vocabulary(interner.spellings(numbers), counts[numbers])
+    chosen = candidates.ranking
+    if selection.keep_unknown and UNKNOWN_WORD in candidates.words:
+        chosen = chosen[chosen != candidates.words.index(UNKNOWN_WORD)]
+    return numbers[chosen[:size]], candidates.take(chosen[:size])
+
+
+def _standardized(chunks: Callable[[], Iterable[str]], tokenizer: str, threads: int) -> Iterator[bytes]:
+    failures: list[Exception] = []
+
+    def blocks() -> Iterator[str]:
+        # tf.data would wrap a reader's message in an op's error and a traceback.
+        try:
+            yield from _whole_tokens(chunks(), han_stands_alone=tokenizer == "standard")
+        except (UserError, OSError) as error:
+            failures.append(error)
+
+    dataset = tf.data.Dataset.from_generator(blocks, output_signature=tf.TensorSpec([], tf.string))
+    dataset = dataset.map(lambda text: standardize(text, tokenizer), num_parallel_calls=min(threads, 8))
+    yield from dataset.prefetch(2).as_numpy_iterator()
+    if failures:
+        raise failures[0]
+
+
+def _whole_tokens(chunks: Iterable[str], han_stands_alone: bool) -> Iterator[str]:
+    """Move each cut between chunks back to the end of a token."""
+    rest = ""
+    for chunk in chunks:
+        text = rest + chunk
+        head = _UP_TO_LAST_SPACE.match(text)
+        if han_stands_alone:
+            head = _UP_TO_LAST_HAN.match(text, head.end() if head else 0) or head
+        cut = head.end() if head else 0
+        yield text[:cut]
+        rest = text[cut:]
+        if len(rest) > _LONGEST_RUN:
+            raise token_too_long(rest[:30])
+    yield rest

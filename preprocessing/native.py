@@ -1,0 +1,73 @@
+"""What the Numba kernels share: how they are compiled, a prefetch hint and quick random numbers."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numpy.typing import DTypeLike, NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float32]
+
+CACHE_LINE = 64
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and keep the machine code on disk. Without the GIL, threads run it at once."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def inline(function: Function) -> Function:
+    """A part of a kernel, compiled into each caller."""
+    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
+    """`prefetch(array, index, offset)` starts to load the byte at `offset` in `array[index]`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        row, byte = (context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2))
+        distance = builder.add(builder.mul(row, builder.extract_value(view.strides, 0)), byte)
+        address = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [distance])
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, int32(0), int32(3), int32(1)])  # Read, into every level, data.
+
+    return types.none(array, index, offset), build
+
+
+@inline
+def random_bits(seed: np.uint64, counter: int) -> np.uint64:
+    """Draw number `counter` of a SplitMix64 stream. NumPy's generators cost a call a draw in a kernel."""
+    bits = seed + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def below(bits: np.uint64, bound: int) -> int:
+    """A number in [0, bound) from the upper half of `bits`."""
+    return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))  # type: ignore[return-value]
+
+
+def stream(*keys: int) -> np.uint64:
+    """The seed of the stream that belongs to these numbers, such as a run's seed, an epoch and a batch."""
+    return np.random.SeedSequence(keys).generate_state(1, np.uint64)[0]
+
+
+def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An empty array that starts on a cache line, which TensorFlow takes over without a copy."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)

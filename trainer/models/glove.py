@@ -1,0 +1,110 @@
+"""GloVe (Pennington, Socher and Manning, 2014)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from preprocessing.corpus.vocabulary import Vocabulary
+from preprocessing.native import Floats
+from trainer.configs.embed import GloveConfig
+from trainer.engines.glove_kernel import train_tiles
+from trainer.engines.lanes import as_blocks
+from trainer.engines.tensor_ops import descend, scale_rows
+from trainer.engines.threads import sum_over_pieces
+from trainer.models.embedding import EmbeddingModel
+
+__all__ = ["Glove"]
+
+
+@keras.saving.register_keras_serializable("emojify")
+class Glove(EmbeddingModel):
+    """Fits `v_i . u_j + b_i + c_j` to the logarithm of the co-occurrence count `X_ij`.
+
+    A cell's loss is `h(X) * error^2 / 2`, with `h(X) = min(1, (X / x_max)^alpha)`. The update is AdaGrad
+    with one sum G a row: the row and its bias move by `rate * gradient / sqrt(G)`, and then G, which starts
+    at 1, grows by the mean square of `rate * gradient`. A word's vector is `(v + u) / 2`.
+
+    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. An optional input `"tiles"` holds the
+    bounds of runs of cells that share no row, which the kernel trains on separate threads.
+
+    Example:
+        >>> model = Glove(Vocabulary(["ice", "cold"], [9, 4]), dim=8)
+        >>> model.compile()
+        >>> model.train_on_batch({"words": np.array([0]), "contexts": np.array([1])}, np.log([3.0]))
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        dim: int,
+        learning_rate: float = GloveConfig.learning_rate,
+        x_max: float = GloveConfig.x_max,
+        alpha: float = GloveConfig.alpha,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocabulary, dim, learning_rate, **kwargs)
+        self.x_max, self.alpha = x_max, alpha
+        self.word_vectors = self.add_table("word_vectors", spread=0.5 / dim)
+        self.context_vectors = self.add_table("context_vectors", spread=0.5 / dim)
+        self.word_biases = self.add_state("word_biases", np.zeros(len(vocabulary)))
+        self.context_biases = self.add_state("context_biases", np.zeros(len(vocabulary)))
+        self.word_sums = self.add_state("word_sums", np.ones(len(vocabulary)), trainable=False)
+        self.context_sums = self.add_state("context_sums", np.ones(len(vocabulary)), trainable=False)
+
+    def call(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+        v, b = (tf.gather(table.value, inputs["words"]) for table in (self.word_vectors, self.word_biases))
+        u, c = (tf.gather(table.value, inputs["contexts"]) for table in (self.context_vectors, self.context_biases))
+        return tf.reduce_sum(v * u, axis=-1) + b + c
+
+    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, **_: Any) -> tf.Tensor:
+        log_counts = tf.cast(y, tf.float32)
+        weights = tf.exp(self.alpha * tf.minimum(log_counts - math.log(self.x_max), 0))
+        return tf.reduce_mean(weights * tf.square(y_pred - log_counts)) / 2
+
+    def count_examples(self, x: dict[str, tf.Tensor]) -> tf.Tensor:
+        return tf.size(x["words"])
+
+    def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
+        words, contexts = self.check_ids(batch["words"]), self.check_ids(batch["contexts"])
+        tiles = np.clip(batch.get("tiles", [0, len(words)]), 0, len(words))
+        if not words.shape == contexts.shape == batch["y"].shape:
+            raise ValueError("Words, contexts and targets must have the same shape.")
+        return sum_over_pieces(
+            train_tiles,
+            len(tiles) - 1,
+            self.threads,
+            *(tiles, words, contexts, np.asarray(batch["y"], np.float32)),
+            *(as_blocks(tables[0]), as_blocks(tables[1]), *tables[2:]),
+            *np.array([batch["rate"], math.log(self.x_max), self.alpha], np.float32),
+            self.dim,
+        )
+
+    def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:
+        v, u, b, c = gradients
+        self._adagrad(self.word_vectors, self.word_biases, self.word_sums, v, b)
+        self._adagrad(self.context_vectors, self.context_biases, self.context_sums, u, c)
+
+    def _adagrad(self, vectors: Any, biases: Any, sums: Any, of_vectors: Any, of_biases: Any) -> None:
+        rows = of_vectors.indices
+        factors = self.rate * tf.math.rsqrt(tf.gather(sums.value, rows))
+        descend(vectors.value, tf.IndexedSlices(scale_rows(of_vectors.values, factors), rows))
+        descend(biases.value, tf.IndexedSlices(of_biases.values * factors, rows))
+        squares = tf.reduce_sum(tf.square(of_vectors.values), axis=1) + tf.square(of_biases.values)
+        sums.value.scatter_add(tf.IndexedSlices(tf.square(self.rate) * squares / (self.dim + 1), rows))
+
+    def start_from(self, matrix: Floats) -> None:
+        self.word_vectors.assign(self.padded(matrix))
+        self.context_vectors.assign(self.padded(matrix))
+
+    def embeddings(self, ids: Any) -> Floats:
+        summed = self.rows(self.word_vectors, ids)
+        summed += self.rows(self.context_vectors, ids)
+        summed /= 2
+        return summed
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"x_max": self.x_max, "alpha": self.alpha}

@@ -1,0 +1,87 @@
+"""What skip-gram and CBOW share: telling a window's true centre from words drawn at random."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import tensorflow as tf
+
+from preprocessing.corpus.vocabulary import Vocabulary
+from preprocessing.corpus.windows import NO_WORD
+from preprocessing.native import Floats
+from trainer.engines.lanes import as_blocks
+from trainer.engines.tensor_ops import descend
+from trainer.engines.threads import sum_over_pieces
+from trainer.engines.window_kernel import WINDOWS_A_PIECE, train_windows
+from trainer.models.embedding import EmbeddingModel
+
+Windows = dict[str, tf.Tensor]
+
+
+class NegativeSampling(EmbeddingModel):
+    """An input vector v has the loss `-ln sigmoid(u_center . v) - sum(ln sigmoid(-u_negative . v))`.
+
+    Inputs are `{"centers": [windows], "contexts": [windows, width], "negatives": [windows, count]}`, where -1
+    pads the contexts. Outputs are the scores `u . v`, [windows, inputs, 1 + count], with the centre's first.
+    A negative that equals its centre adds no loss. The update is SGD on the summed loss.
+    """
+
+    averages_context: ClassVar[bool]
+
+    def __init__(self, vocabulary: Vocabulary, dim: int, learning_rate: float, **kwargs: Any) -> None:
+        super().__init__(vocabulary, dim, learning_rate, **kwargs)
+        self.word_vectors = self.add_table("word_vectors", spread=1 / dim)
+        self.output_vectors = self.add_table("output_vectors", spread=0)
+
+    def input_vectors(self, context_vectors: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
+        """[windows, inputs, dim], from the vectors of the context words, where padding's are zero."""
+        raise NotImplementedError
+
+    def inputs_present(self, x: Windows) -> tf.Tensor:
+        """[windows, inputs]: which of the input vectors are real."""
+        raise NotImplementedError
+
+    def call(self, inputs: Windows) -> tf.Tensor:
+        present = tf.cast(inputs["contexts"] != NO_WORD, tf.float32)[..., None]
+        contexts = tf.gather(self.word_vectors.value, tf.maximum(inputs["contexts"], 0)) * present
+        outputs = tf.concat([inputs["centers"][:, None], inputs["negatives"]], axis=1)
+        u = tf.gather(self.output_vectors.value, outputs)
+        return tf.matmul(self.input_vectors(contexts, present), u, transpose_b=True)
+
+    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, **_: Any) -> tf.Tensor:
+        differs = tf.cast(x["negatives"] != x["centers"][:, None], tf.float32)[:, None, :]
+        losses = tf.nn.softplus(-y_pred[..., 0]) + tf.reduce_sum(differs * tf.nn.softplus(y_pred[..., 1:]), -1)
+        present = tf.cast(self.inputs_present(x), tf.float32)
+        return tf.math.divide_no_nan(tf.reduce_sum(present * losses), tf.reduce_sum(present))
+
+    def count_examples(self, x: Windows) -> tf.Tensor:
+        return tf.reduce_sum(tf.cast(self.inputs_present(x), tf.int32))
+
+    def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
+        centers, negatives = self.check_ids(batch["centers"]), self.check_ids(batch["negatives"])
+        contexts = self.check_ids(batch["contexts"], lowest=NO_WORD)
+        if not len(centers) == len(contexts) == len(negatives):
+            raise ValueError("Centers, contexts and negatives must have a row for each window.")
+        return sum_over_pieces(
+            train_windows,
+            math.ceil(len(centers) / WINDOWS_A_PIECE),
+            self.threads,
+            *(centers, contexts, negatives),
+            *map(as_blocks, tables),
+            batch["rate"][()],
+            self.averages_context,
+        )
+
+    def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:
+        for table, gradient in zip(self.trainable_weights, gradients, strict=True):
+            descend(table.value, tf.IndexedSlices(self.rate * gradient.values, gradient.indices))
+
+    def start_from(self, matrix: Floats) -> None:
+        self.word_vectors.assign(self.padded(matrix))
+        self.output_vectors.assign(self.padded(matrix))
+
+    def embeddings(self, ids: Any) -> Floats:
+        """The input vectors less their mean, a direction that all words share and that blurs cosines."""
+        vectors = self.rows(self.word_vectors, ids)
+        vectors -= vectors.mean(axis=0, dtype="float64").astype("float32")
+        return vectors
