@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and accuracy, beside the peers. Run each as `python -m benchmarks.NAME`."""
