@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 
 from preprocessing.errors import UserError
 from preprocessing.files import open_member
+from preprocessing.tables.columns import Wanted
 from preprocessing.tables.labels import MAX_LABEL_CHARACTERS, label_key, read_label_names, tidy
-from preprocessing.tables.layout import Wanted
 from preprocessing.tables.rows import Row, stray_quote
 from preprocessing.tables.table import Table
+
+_ROWS_THAT_MUST_REPEAT = 20
+_TOTALS = {"total", "grand total", "sum"}
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,14 @@ def read_labelled(
         chunks = member.chunks(encoding)
         wanted = Wanted(text_column, label_column, labelled=True, label_keys=named.keys() | known.keys())
         table = Table(next(chunks, ""), chunks, member.name, wanted)
-    rows, texts, cells = _read_cells(table)
+        texts, cells, first_rows = _read_cells(table)
     labels = _spellings(cells)
+    if len(labels) == len(cells) >= _ROWS_THAT_MUST_REPEAT and not (label_column or wanted.label_keys):
+        raise UserError(f"No label of {table.name} occurs twice, so they look like ids. Give --label-column.")
     for cell, label in labels.items():
         if names and label_key(label) not in named:
             raise table.error(
-                rows[cells.index(cell)],
+                first_rows[cell],
                 f"has the label {label!r}, but {label_names} names only 0 to {len(names) - 1}. "
                 "Its first line names label 0.",
             )
@@ -57,7 +63,7 @@ def read_labelled(
         unknown = [cell for cell, label in labels.items() if label_key(label) not in known]
         if unknown:
             raise table.error(
-                rows[cells.index(unknown[0])],
+                first_rows[unknown[0]],
                 f"has a label that training never had: {_listed([labels[cell] for cell in unknown])}. "
                 f"Use only {_listed(known_labels)}, or give --labels to name numbered labels.",
             )
@@ -66,48 +72,58 @@ def read_labelled(
     return LabelledTexts(texts, [labels[cell] for cell in cells])
 
 
-def _read_cells(table: Table) -> tuple[list[Row], list[str], list[str]]:
+def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
+    """The texts, their labels as they are spelled, and the first row of each spelling."""
     text_at, label_at = table.layout.text, table.layout.label
     assert label_at is not None
-    rows, texts, labels = [], [], []
+    usual_cells = mode(row.filled for row in table.sample if row.filled > 1 or row is table.sample[-1])
+    texts, labels, odd_rows = [], [], []
+    first_rows: dict[str, Row] = {}
+    usual_labels: set[str] = set()
     for row in table:
         text, label = table.cell(row, text_at), table.cell(row, label_at)
-        if not label:
-            raise table.error(row, f"has no label in column {label_at + 1}. Give it one, or remove the row.")
-        if len(label) > MAX_LABEL_CHARACTERS:
-            raise table.error(
-                row,
-                f"has a label longer than the limit of {MAX_LABEL_CHARACTERS} characters. "
-                "Check --label-column.",
-            )
-        if text:
-            rows.append(row)
-            texts.append(text)
-            labels.append(label)
-        else:
+        _check_label(table, row, label)
+        if not text:
             table.tally.add("with no text", row.line)
-    if not rows:
+        elif text.casefold() in _TOTALS and label.isdecimal() and texts and label not in first_rows:
+            table.tally.add("with a spreadsheet's total", row.line)
+        else:
+            texts.append(text)
+            labels.append(first_rows.setdefault(label, row).cells[label_at])  # One string for each label.
+            if row.filled <= usual_cells:
+                usual_labels.add(label)
+            if row.filled > usual_cells or "\n" in text:
+                odd_rows.append(row)
+    if not texts:
         raise UserError(f"{table.name} has no rows of data. Each needs a sentence and a label.")
-    if table.dialect:
-        _check_quoting(table, table.dialect.delimiter, rows, label_at)
-    return rows, texts, labels
+    _check_quoting(table, odd_rows, set(map(label_key, usual_labels)))
+    return texts, labels, first_rows
 
 
-def _check_quoting(table: Table, delimiter: str, rows: list[Row], label_at: int) -> None:
+def _check_label(table: Table, row: Row, label: str) -> None:
+    if not label:
+        raise table.error(row, "has no label. Give it one, or remove the row.")
+    if len(label) > MAX_LABEL_CHARACTERS:
+        problem = f"has a label longer than the limit of {MAX_LABEL_CHARACTERS} characters."
+        raise table.error(row, f"{problem} Check --label-column.")
+
+
+def _check_quoting(table: Table, odd_rows: list[Row], usual_keys: set[str]) -> None:
     """Refuse a text that an unquoted delimiter has cut, or that a stray quote has joined to the next row."""
-    text_at = table.layout.text
-    usual = Counter(row.filled for row in rows).most_common(1)[0][0]
-    regular = {label_key(row.cells[label_at]) for row in rows if row.filled <= usual}
-    for row in rows:
+    text_at, label_at = table.layout.text, table.layout.label
+    if table.dialect is None or label_at is None:
+        return
+    for row in odd_rows:
         # A note in a spare column leaves the label in its place. A cut text pushes it to the right.
-        if row.filled > usual and label_key(row.cells[label_at]) not in regular:
-            pushed = any(label_key(cell) in regular for cell in row.cells[label_at + 1 :])
+        if label_key(row.cells[label_at]) not in usual_keys:
+            pushed = any(label_key(cell) in usual_keys for cell in row.cells[label_at + 1 :])
             if pushed or table.overflows(row):
                 raise table.overflow_error(row)
         if label_at < text_at and table.overflows(row) and row.cell(text_at + 1):
             raise table.overflow_error(row)
-        first, line_end, _ = row.cells[text_at].partition("\n")
-        if line_end and delimiter in first and label_key(first.rpartition(delimiter)[2]) in regular:
+        first_line, line_end, _ = row.cells[text_at].partition("\n")
+        _, delimiter, last_cell = first_line.rpartition(table.dialect.delimiter)
+        if line_end and delimiter and label_key(last_cell) in usual_keys:
             raise stray_quote(table.name, row.line)
 
 

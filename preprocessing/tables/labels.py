@@ -12,8 +12,11 @@ MAX_LABEL_CHARACTERS = 200
 
 
 def tidy(label: str) -> str:
-    """The label without spare white space, or the .0 that a spreadsheet gives to a whole number."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(label.split()))
+    """The label without spare white space, and a whole number as such: 3.0 and 3.0e+00 are 3."""
+    label = " ".join(label.split())
+    if re.fullmatch(r"-?\d{1,15}(\.0+|(\.\d+)?[eE]\+0?\d)", label) and float(label).is_integer():
+        return str(int(float(label)))
+    return label
 
 
 @lru_cache(maxsize=1024)

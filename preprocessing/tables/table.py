@@ -7,7 +7,8 @@ from itertools import chain, islice
 
 from preprocessing.errors import UserError
 from preprocessing.files import split_lines
-from preprocessing.tables.layout import Wanted, find_layout
+from preprocessing.tables.columns import Wanted
+from preprocessing.tables.layout import find_layout
 from preprocessing.tables.rows import (
     NESTED,
     SAMPLE_ROWS,
@@ -21,7 +22,7 @@ from preprocessing.tally import Tally
 
 logger = logging.getLogger(__name__)
 
-_SPREAD_ROWS = 2_000
+_LABELLED_SAMPLE_ROWS = 2_000
 
 
 class Table:
@@ -37,20 +38,17 @@ class Table:
         rows = delimited_rows(lines, self.dialect, name) if self.dialect else json_rows(lines, name)
         keys = None if self.dialect else next(rows)
         self._rows = self._filled(rows)
-        # Labels may come sorted, so their column is judged on rows from the whole file.
-        self._first = list(islice(self._rows, None if wanted.labelled else SAMPLE_ROWS))
-        if not self._first:
+        self.sample = list(islice(self._rows, _LABELLED_SAMPLE_ROWS if wanted.labelled else SAMPLE_ROWS))
+        if not self.sample:
             raise UserError(f"{name} is empty. It needs a sentence in each row.")
-        step = len(self._first) // _SPREAD_ROWS + 1
-        sample = self._first[:SAMPLE_ROWS] + self._first[SAMPLE_ROWS::step]
-        self.layout = layout = find_layout(sample, wanted, name, keys)
+        self.layout = layout = find_layout(self.sample, wanted, name, keys)
         self.width = max(self.dialect.width if self.dialect else 0, len((layout.header or Row(0, [])).cells))
         labels = "" if layout.label is None else f", labels from column {layout.describe(layout.label)}"
         logger.info("%s: text from column %s%s", name, layout.describe(layout.text), labels)
 
     def __iter__(self) -> Iterator[Row]:
         header, first_line = self.layout.header, self.layout.first_line
-        for row in chain(self._first, self._rows):
+        for row in chain(self.sample, self._rows):
             if row.line < first_line:
                 if row is not header:
                     self.tally.add("above the table", row.line)

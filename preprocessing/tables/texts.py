@@ -7,7 +7,8 @@ from pathlib import Path
 
 from preprocessing.errors import UserError
 from preprocessing.files import open_member, split_lines
-from preprocessing.tables.layout import Wanted, named_header
+from preprocessing.tables.columns import Wanted
+from preprocessing.tables.layout import named_header
 from preprocessing.tables.rows import Row, find_dialect, first_lines, is_json_lines
 from preprocessing.tables.table import Table
 
