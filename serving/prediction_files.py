@@ -1,0 +1,75 @@
+"""Writing predictions as plain lines, CSV or JSON Lines: one row for each sentence, as it arrives."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Literal, TextIO
+
+from preprocessing.errors import UserError
+from serving.client import Prediction
+
+Format = Literal["text", "csv", "jsonl"]
+Rows = Iterable[tuple[str, Prediction]]
+
+_SUFFIXES: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "text"}
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise UserError(f"The name {path} tells no format. End it in .csv, .jsonl or .txt, or give --format.")
+    return _SUFFIXES[path.suffix.lower()]
+
+
+def write_predictions(rows: Rows, file: TextIO, format: Format) -> None:
+    _WRITERS[format](rows, file)
+
+
+def _write_text(rows: Rows, file: TextIO) -> None:
+    for _, prediction in rows:
+        # A line break would make two rows of one, and an escape code would command the terminal.
+        print(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], prediction.emojified), file=file)
+
+
+def _write_csv(rows: Rows, file: TextIO) -> None:
+    # Text is always quoted, because a spreadsheet that splits at ";" would find new cells in it.
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    for number, (text, prediction) in enumerate(rows):
+        if number == 0:  # Not before, so that a failure to start prints nothing.
+            print("text,emoji,score", file=file)
+        writer.writerow([_inert(text), _inert(prediction.emoji), _scores(prediction)[0]])
+
+
+def _write_json_lines(rows: Rows, file: TextIO) -> None:
+    for text, prediction in rows:
+        scores = _scores(prediction)
+        row = {
+            "text": text,
+            "emoji": prediction.emoji,
+            "score": scores[0],
+            "top_emojis": prediction.top_emojis,
+            "top_scores": scores,
+        }
+        line = json.dumps(row, ensure_ascii=False)
+        # Some readers end a line at U+0085 and U+2028, which JSON leaves as they are.
+        print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line), file=file)
+
+
+def _scores(prediction: Prediction) -> list[float]:
+    return [round(score, 4) for score in prediction.top_scores]
+
+
+def _inert(cell: str) -> str:
+    """A leading apostrophe tells a spreadsheet that the cell is text and no formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
+
+
+_WRITERS: dict[Format, Callable[[Rows, TextIO], None]] = {
+    "text": _write_text,
+    "csv": _write_csv,
+    "jsonl": _write_json_lines,
+}

@@ -1,0 +1,139 @@
+"""Keeping the highest version that works in service, as versions come and go."""
+
+import asyncio
+import ctypes
+import gc
+import logging
+import posixpath
+import sys
+from collections.abc import Hashable
+from typing import Any
+
+import tensorflow as tf
+
+from preprocessing.errors import UserError
+from serving.server.metrics import Metrics
+from serving.server.options import Options
+from serving.server.servable import Servable
+from serving.transfer import reporting_failure
+from serving.versions import version_folders
+
+logger = logging.getLogger(__name__)
+
+
+class Watcher:
+    """Its state changes only on the event loop. Loading and file access run in other threads."""
+
+    def __init__(self, options: Options, metrics: Metrics) -> None:
+        self.current: Servable | None = None
+        self._options = options
+        self._metrics = metrics
+        self._statuses: dict[int, dict[str, Any]] = {}
+        self._broken: dict[int, Hashable] = {}  # How each broken version's files were when it was tried.
+        metrics.version.set_function(lambda: self.current.version if self.current else -1)
+        metrics.waiting_rows.set_function(lambda: self.current.batcher.waiting_rows if self.current else 0)
+
+    def statuses(self) -> list[dict[str, Any]]:
+        """Every version that has been tried, highest first, in the stock server's form."""
+        return [self._statuses[version] for version in sorted(self._statuses, reverse=True)]
+
+    async def start(self) -> None:
+        base_path = self._options.model_base_path
+        await self.refresh()
+        if self.current:
+            return
+        if self._broken:
+            raise UserError(f"No version in {base_path} can be loaded. Export the model again.")
+        if tf.saved_model.contains_saved_model(base_path):
+            raise UserError(f"{base_path} is one version. --model_base_path is the folder that holds 1, 2...")
+        if not self._options.file_system_poll_wait_seconds:
+            raise UserError(f"{base_path} has no version, and --file_system_poll_wait_seconds=0 looks once.")
+        logger.warning("%s has no version yet. Waiting for one.", base_path)
+
+    async def watch(self) -> None:
+        last_complaint = None
+        while pause := self._options.file_system_poll_wait_seconds:
+            await asyncio.sleep(pause)
+            try:
+                await self.refresh()
+                last_complaint = None
+            except Exception as error:  # A mount that drops out must not take the model down.
+                if str(error) != last_complaint:
+                    logger.warning("Serving goes on unchanged. %s", error)
+                last_complaint = str(error)
+
+    async def refresh(self) -> None:
+        folders = await asyncio.to_thread(_scan, self._options.model_base_path)
+        self._broken = {version: files for version, files in self._broken.items() if version in folders}
+        if not folders:
+            await self.replace(None)
+        for version in sorted(folders, reverse=True):
+            if self.current and self.current.version == version:
+                return
+            files = await asyncio.to_thread(_fingerprint, folders[version])
+            if self._broken.get(version) == files:
+                continue
+            if await self._try(version, folders[version]):
+                self._broken.pop(version, None)
+                return
+            self._broken[version] = files
+            await asyncio.to_thread(_give_memory_back)
+
+    async def replace(self, servable: Servable | None) -> None:
+        """Send new requests to `servable`, and unload the old version once it has answered its own."""
+        old, self.current = self.current, servable
+        if old:
+            self._report(old.version, "UNLOADING")
+            await old.close()
+            await asyncio.to_thread(_give_memory_back)
+            self._report(old.version, "END")
+            logger.info("Unloaded version %d.", old.version)
+
+    async def _try(self, version: int, folder: str) -> bool:
+        self._report(version, "LOADING")
+        try:
+            servable = await Servable.load(version, folder, self._options, self._metrics)
+        except Exception as error:
+            # Warm-up requests may be users' text, which the graph's own errors can quote.
+            in_graph = isinstance(error, tf.errors.OpError)
+            cause = f"Its warm-up failed with {type(error).__name__}." if in_graph else str(error)
+            self._report(version, "END", cause or type(error).__name__)
+            logger.warning("Skipped version %d. %s", version, cause)
+            return False
+        self._report(version, "AVAILABLE")
+        logger.info("Loaded version %d from %s.", version, folder)
+        await self.replace(servable)
+        return True
+
+    def _report(self, version: int, state: str, error: str = "") -> None:
+        self._statuses[version] = {
+            "version": str(version),
+            "state": state,
+            "status": {"error_code": "UNKNOWN" if error else "OK", "error_message": error},
+        }
+
+
+def _scan(base_path: str) -> dict[int, str]:
+    with reporting_failure(f"read {base_path}"):
+        if not tf.io.gfile.isdir(base_path):
+            raise UserError(
+                f"There is no folder {base_path}. Export a model with `emojify run`, "
+                "or give --model_base_path."
+            )
+        return version_folders(base_path)
+
+
+def _fingerprint(folder: str) -> Hashable:
+    """The names, sizes and times of a version's files. A copy that was half done gets another try."""
+    try:
+        paths = [posixpath.join(top, name) for top, _, names in tf.io.gfile.walk(folder) for name in names]
+        stats = zip(paths, map(tf.io.gfile.stat, paths), strict=True)
+        return frozenset((path, stat.length, stat.mtime_nsec) for path, stat in stats)
+    except tf.errors.OpError:
+        return frozenset()
+
+
+def _give_memory_back() -> None:
+    gc.collect()  # A graph is full of cycles.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # Otherwise glibc keeps what was freed.

@@ -1,0 +1,218 @@
+"""The protocol and its limits, against one real server."""
+
+import gzip
+import json
+import socket
+
+import pytest
+
+from serving.client import Client, Prediction, ServerError
+from tests.serving.server.harness import LABELS, MODEL, PREDICT, eventually, finish
+
+
+def test_rows_give_an_object_for_each_sentence(server):
+    reply = server.predict(instances=["hi", ""]).json()
+    assert reply["predictions"][0] == {
+        "emoji": "😄",
+        "emojified": "hi 😄",
+        "top_emojis": LABELS[2:] + LABELS[:2],
+        "top_scores": [0.6, 0.2, 0.1, 0.06, 0.04],
+    }
+    assert reply["predictions"][1]["emojified"] == " ❤️"
+
+
+@pytest.mark.parametrize(
+    "path", [PREDICT, f"{MODEL}/versions/001:predict", "/V1/MODELS/emoji%66y/Versions/1:predict"]
+)
+def test_columns_give_a_list_for_each_output(server, path):
+    response = server.http.post(path, content='{"inputs": {"text": ["a", "雨"]}}')
+    assert response.headers["content-type"] == "application/json"
+    assert response.json()["outputs"]["emojified"] == ["a ⚾", "雨 <b>bold</b>"]
+
+
+def test_a_named_signature_takes_several_numeric_inputs(server):
+    rows = [{"pair": [1, 0.5], "times": 3}, {"pair": [2, -1], "times": 2**40}]
+    assert server.predict(signature_name="scale", instances=rows).json()["predictions"] == [
+        {"scaled": [3, 1.5], "times": 3},
+        {"scaled": pytest.approx([2**41, -(2**40)]), "times": 2**40},
+    ]
+
+
+def test_bytes_that_are_not_utf8_reach_the_model_and_leave_the_reply_valid(server):
+    (row,) = server.predict(instances=[{"b64": "/w=="}]).json()["predictions"]
+    assert row["emojified"] == "\ufffd ⚾"
+
+
+def test_status_and_metadata(server):
+    healthy = {"version": "1", "state": "AVAILABLE", "status": {"error_code": "OK", "error_message": ""}}
+    for path in (MODEL, f"{MODEL}/versions/1", f"{MODEL}/labels/ignored"):
+        assert server.http.get(path).json() == {"model_version_status": [healthy]}
+    metadata = server.http.get(f"{MODEL}/metadata").json()
+    assert metadata["model_spec"] == {"name": "emojify", "signature_name": "", "version": "1"}
+    assert metadata["metadata"]["signature_def"]["signature_def"]["embed"]["inputs"]["text"] == {
+        "dtype": "DT_STRING",
+        "tensor_shape": {"dim": [{"size": "-1", "name": ""}], "unknown_rank": False},
+        "name": "embed_text:0",
+    }
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status", "cause"),
+    [
+        ("GET", "/v1/models", 400, "Malformed"),
+        ("GET", PREDICT, 400, "Malformed"),
+        ("DELETE", MODEL, 400, "Malformed"),
+        ("POST", MODEL, 400, "Malformed"),
+        ("POST", f"{MODEL}:PREDICT", 400, "Malformed"),
+        ("POST", f"{PREDICT}?fast=1", 400, "Malformed"),
+        ("POST", f"{MODEL}/versions/{'9' * 5000}:predict", 400, "Malformed"),
+        ("POST", f"{MODEL}:regress", 400, "Use :predict"),
+        ("POST", f"{MODEL}/labels/canary:predict", 400, "canary"),
+        ("POST", f"{MODEL}/versions/0:predict", 404, "Specific(emojify, 0)"),
+        ("POST", "/v1/models/moods:predict", 404, "Latest(moods)"),
+        ("GET", "/v1/models/moods", 404, "moods"),
+        ("GET", f"{MODEL}/versions/12", 404, "12"),
+        ("GET", f"{MODEL}/versions/12/metadata", 404, "12"),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_a_wrong_path_or_method_is_named(server, method, path, status, cause):
+    response = server.http.request(method, path, content='{"instances": ["hi"]}')
+    assert response.status_code == status
+    assert list(response.json()) == ["error"]
+    assert cause in response.json()["error"]
+
+
+@pytest.mark.parametrize("name", ["summarise", "__saved_model_init_op", "\ud800"], ids=ascii)
+def test_an_unknown_signature_is_refused_with_the_known_ones(server, name):
+    response = server.predict(signature_name=name, instances=["hi"])
+    assert response.status_code == 400
+    assert "serving_default" in response.json()["error"]
+
+
+def test_syntax_is_checked_before_the_model_name_and_other_paths_are_not_found(server):
+    assert server.http.post("/v1/models/moods:predict", content="{").status_code == 400
+    assert server.http.get("/v2/models/emojify").status_code == 404
+
+
+def test_cors_is_off_by_default(server):
+    response = server.http.options(PREDICT, headers={"origin": "http://localhost"})
+    assert response.status_code == 200
+    assert "access-control-allow-origin" not in response.headers
+
+
+def test_gzip_is_inflated_within_the_limit(server):
+    def post(content):
+        return server.http.post(PREDICT, content=content, headers={"content-encoding": "gzip"})
+
+    packed = gzip.compress(b'{"instances": ["hi"]}')
+    assert post(packed).json()["predictions"][0]["emojified"] == "hi 😄"
+    assert "cut short" in post(packed[:-3]).json()["error"]
+    assert "gzip" in post(b"plain words").json()["error"]
+    assert post(gzip.compress(b" " * 20_000_000)).status_code == 413
+
+
+def test_a_large_body_is_refused_whether_or_not_it_states_its_length(server):
+    connection = server.connect()
+    connection.request("POST", PREDICT, headers={"content-length": str(10**12)})
+    status, reply = finish(connection)
+    assert status == 413
+    assert "100,000 bytes (--max_request_bytes)" in reply["error"]
+    assert server.http.post(PREDICT, content=iter([b" " * 30_000] * 4)).status_code == 413
+    assert server.http.post(PREDICT, content=b'{"instances": ["hi"]}'.ljust(100_000)).status_code == 200
+
+
+def test_open_bodies_share_a_limit_that_is_freed_when_clients_leave(server):
+    stalled = [server.connect() for _ in range(16)]
+    for connection in stalled:
+        connection.request("POST", PREDICT, b" " * 99_999, {"content-length": "100000"})
+    # A request that slipped in between could push one of the sixteen out, so wait on another route.
+    for _ in range(3):
+        server.http.get(MODEL)
+    response = server.predict(instances=["one more for the road"])
+    assert response.status_code == 503
+    assert "1,600,000 bytes" in response.json()["error"]
+    for connection in stalled:
+        connection.close()
+    eventually(lambda: server.predict(instances=["one more for the road"]).status_code == 200)
+
+
+def test_headers_that_never_end_are_refused(server):
+    with socket.create_connection(("127.0.0.1", int(server.port)), timeout=30) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\ncookie: ".ljust(2**16 + 1, b"x"))
+        assert b"over the limit of 65,536 bytes" in connection.recv(1000)
+
+
+def test_rows_are_limited(server):
+    assert len(server.predict(instances=["a"] * 300).json()["predictions"]) == 300
+    response = server.predict(inputs=["a"] * 301)
+    assert response.status_code == 400
+    assert "301 rows, but the limit is 300" in response.json()["error"]
+
+
+def test_waiting_requests_run_as_one_batch_while_the_event_loop_stays_free(server):
+    with server.model_held() as holder:
+        batches = server.metric("emojify_batch_rows_count")
+        waiting = [server.begin(instances=["x" * size] * size) for size in range(1, 7)]
+        eventually(lambda: server.metric("emojify_waiting_rows") == 21)
+    assert finish(holder) == (200, {"outputs": ""})
+    for size, connection in enumerate(waiting, 1):
+        answers = [row["emojified"] for row in finish(connection)[1]["predictions"]]
+        assert answers == [f"{'x' * size} {LABELS[size % 5]}"] * size
+    assert server.metric("emojify_batch_rows_count") == batches + 2
+
+
+def test_a_full_queue_refuses_at_once_and_recovers(server):
+    with server.model_held() as holder:
+        waiting = [server.begin(instances=["a"] * 300) for _ in range(2)]
+        eventually(lambda: server.metric("emojify_waiting_rows") == 600)
+        response = server.predict(instances=["a"])
+        assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+        assert "queue of 600 rows is full" in response.json()["error"]
+    assert [finish(connection)[0] for connection in (holder, *waiting)] == [200] * 3
+    assert server.predict(instances=["a"]).status_code == 200
+
+
+def test_a_row_that_the_graph_refuses_fails_only_its_caller_and_is_not_logged(server):
+    with server.model_held() as holder:
+        waiting = [server.begin(signature_name="number", instances=[text]) for text in ("1", "diary", "3")]
+        eventually(lambda: server.metric("emojify_waiting_rows") == 3)
+    _, first, second, third = map(finish, (holder, *waiting))
+    assert (first, third) == ((200, {"predictions": [1]}), (200, {"predictions": [3]}))
+    assert second[0] == 400
+    assert "diary" in second[1]["error"]
+    server.http.post("/v1/models/diary:predict", content=json.dumps({"instances": ["diary"]}))
+    assert "diary" not in server.log() + server.http.get("/monitoring/prometheus/metrics").text
+    assert "Traceback" not in server.log()
+
+
+def test_metrics_have_the_stock_names(server):
+    def counts():
+        return [
+            server.metric(":tensorflow:serving:request_count", 'status="OK"'),
+            server.metric(":tensorflow:serving:request_count", 'status="INVALID_ARGUMENT"'),
+            server.metric(":tensorflow:serving:request_latency_count", 'entrypoint="REST"'),
+            server.metric(":tensorflow:serving:runtime_latency_count", 'model_name="emojify"'),
+        ]
+
+    before = counts()
+    for instances in (["a"], ["b"], [7]):
+        server.predict(instances=instances)
+    assert [after - earlier for after, earlier in zip(counts(), before, strict=True)] == [2, 1, 2, 2]
+
+
+def test_the_page_and_its_parts_are_served(server):
+    page = server.http.get("/")
+    assert 'data-address="v1/models/emojify:predict"' in page.text
+    assert "default-src 'self'" in page.headers["content-security-policy"]
+    assert server.http.get("/page.js").headers["content-type"].startswith("text/javascript")
+
+
+def test_the_client_against_the_server(server):
+    with Client(server.url) as client:
+        predictions = client.predict("x" * (size % 7) for size in range(700))
+        assert [row.emoji for row in predictions] == [LABELS[size % 7 % 5] for size in range(700)]
+        assert predictions[0] == Prediction("❤️", " ❤️", LABELS, [0.6, 0.2, 0.1, 0.06, 0.04])
+        assert client.embed(["abc"]) == [[3, -3]]
+    with Client(server.url, model_name="moods") as client, pytest.raises(ServerError, match=r"404.*moods"):
+        client.predict(["hi"])
