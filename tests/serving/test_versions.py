@@ -1,4 +1,3 @@
-import os
 import signal
 import subprocess
 import sys
@@ -50,7 +49,7 @@ def test_exports_at_once_get_a_number_each(tmp_path):
     together = threading.Barrier(8, timeout=30)
     with ThreadPoolExecutor(8) as pool:
         versions = list(pool.map(lambda n: add_version(tmp_path, str(n), together.wait), range(8)))
-    assert sorted(os.listdir(tmp_path)) == list("12345678")
+    assert sorted(path.name for path in tmp_path.iterdir()) == list("12345678")
     assert [Path(version, "saved_model.pb").read_text() for version in versions] == list("01234567")
 
 
@@ -71,7 +70,7 @@ def test_a_killed_export_leaves_no_version_and_the_next_one_clears_its_draft(tmp
     assert list(tmp_path.rglob("saved_model.pb"))
     assert list_versions(tmp_path) == []
     add_version(tmp_path)
-    assert os.listdir(tmp_path) == ["1"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "1"]
 
 
 def test_without_rename_the_graph_goes_last_and_a_failed_copy_is_taken_back(monkeypatch):
