@@ -1,0 +1,1 @@
+"""The TFX pipeline. It needs the extra `tfx`."""
