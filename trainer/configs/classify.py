@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from trainer.configs.base import StageConfig, setting
+from trainer.configs.base import Config, StageConfig, setting
 
-__all__ = ["ARCHITECTURES", "ClassicConfig", "ClassifyConfig", "HybridConfig"]
+__all__ = ["ARCHITECTURES", "ClassicConfig", "ClassifyConfig", "EvaluateConfig", "HybridConfig"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,11 @@ class ClassifyConfig(StageConfig):
         "macro-f1 corrects for class priors; auto picks it when classes are far from even.", "auto"
     )
 
-    export_dir: str = setting("Folder of numbered versions.", "saved_models/emojify", shapes_result=False)
+    export_dir: str | None = setting(
+        "Folder of numbered versions. By default $AIP_MODEL_DIR, or else saved_models/emojify.",
+        None,
+        shapes_result=False,
+    )
     quantize: bool = setting("Export the word and n-gram tables in 8 bits.", False, shapes_result=False)
     export_vocab: int | None = setting(
         "Export only the first this many words, and the training words.",
@@ -86,3 +90,15 @@ class ClassicConfig(ClassifyConfig):
 
 
 ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "classic": ClassicConfig}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateConfig(Config):
+    """An export, and the table to score it on."""
+
+    export_dir: str = setting("A folder of versions, or one version.", "saved_models/emojify")
+    test: str = setting("Table of sentences and labels.")
+    labels: str | None = setting("Names of the labels 0, 1, 2..., a line each.", None)
+    text_column: str | None = setting("The column that holds the text: a name, or 1, 2...", None)
+    label_column: str | None = setting("The column that holds the label: a name, or 1, 2...", None)
+    encoding: str = setting("Encoding of the text files.", "utf-8")

@@ -1,0 +1,58 @@
+"""Raw strings to tokens and word ids."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from preprocessing.chinese import cut_words
+from preprocessing.tokenizer import standardize, text_vectorization
+
+# Text is cut before any other op sees it, so no caller can make a batch slow for the others.
+MAX_BYTES = 2_000
+
+
+def spaced_tokens(text: tf.Tensor, tokenizer: str) -> tf.Tensor:
+    """The start of each string, with white space between its tokens."""
+    return standardize(tf.strings.substr(text, 0, MAX_BYTES), tokenizer)
+
+
+class SentenceEncoder(keras.layers.Layer):
+    """Gives each string as spaced tokens, and as the ids of its first `max_length` tokens.
+
+    `words[i]` has the id `i + 2`; 1 is any other word and 0 pads. With `cut_chinese`, runs of Han
+    characters are cut into the longest of `words`.
+    """
+
+    def __init__(
+        self, words: Sequence[str], tokenizer: str, max_length: int, cut_chinese: bool, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.tokenizer = tokenizer
+        self.max_length = max_length
+        self.cut_chinese = cut_chinese
+        # The text reaches it standardised, because the n-grams need that form too.
+        self.vectorization = text_vectorization(words, "whitespace")
+        self.built = True
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self.vectorization._lookup_layer.input_vocabulary
+
+    @property
+    def table(self) -> tf.lookup.StaticHashTable:
+        return self.vectorization._lookup_layer.lookup_table
+
+    def tokenize(self, text: tf.Tensor) -> tf.Tensor:
+        tokens = spaced_tokens(text, self.tokenizer)
+        return cut_words(tokens, self.table) if self.cut_chinese else tokens
+
+    def look_up(self, tokens: tf.Tensor) -> tf.Tensor:
+        ids = self.vectorization(tokens)[:, : self.max_length]
+        # A batch of empty strings has no steps, which an LSTM cannot run on.
+        return tf.pad(ids, [[0, 0], [0, tf.maximum(0, 1 - tf.shape(ids)[1])]])
+
+    def call(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        tokens = self.tokenize(text)
+        return tokens, self.look_up(tokens)

@@ -1,0 +1,97 @@
+"""Word and character n-grams as TF-IDF features, and a linear head on them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+# So many buckets that n-grams rarely share one. Only those that training saw get weights.
+_BUCKETS = 2**30
+_UNUSED_KEY = 2**31 - 1
+# A sentence has far fewer words than characters, so each word n-gram counts for more.
+_WORD_WEIGHT = 2.0
+
+
+def hash_ngrams(tokens: tf.Tensor, word_ngrams: int, char_ngrams: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """The distinct n-grams of strings of spaced tokens, as (row, key). Odd keys are word n-grams.
+
+    Character n-grams start at two characters, and take in the spaces between and around the tokens.
+    """
+    words = tf.strings.split(tokens)
+    line = tf.strings.regex_replace(tf.strings.join([" ", tokens, " "]), r"\s+", " ")
+    characters = tf.strings.unicode_split(line, "UTF-8")
+    pairs = []
+    for is_word, ngrams in enumerate(
+        [
+            tf.strings.ngrams(characters, list(range(2, char_ngrams + 1)), separator=""),
+            tf.strings.ngrams(words, list(range(1, word_ngrams + 1))),
+        ]
+    ):
+        keys = 2 * tf.strings.to_hash_bucket_fast(ngrams.values, _BUCKETS // 2) + is_word
+        pairs.append(_row_ids(ngrams) * _BUCKETS + keys)
+    distinct, _ = tf.unique(tf.concat(pairs, 0))
+    return distinct // _BUCKETS, tf.cast(distinct % _BUCKETS, tf.int32)
+
+
+def _row_ids(ragged: tf.RaggedTensor) -> tf.Tensor:
+    """What `value_rowids` gives, in three ops and not thirty."""
+    positions = tf.range(ragged.row_splits[-1])
+    return tf.searchsorted(ragged.row_splits[1:], positions, "right", tf.int64)
+
+
+def count_ngrams(keys: Iterable[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `limit` commonest of the keys that `hash_ngrams` gave, in order of key, and their counts."""
+    distinct, counts = np.unique(np.concatenate(list(keys)), return_counts=True)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:limit])
+    return distinct[kept], counts[kept]
+
+
+class NgramHead(keras.layers.Layer):
+    """Logits that are linear in a sentence's n-grams: `x @ kernel + bias`.
+
+    `x` holds `idf = 1 + ln((1 + rows) / (1 + rows that have it))` for each n-gram of the sentence, doubled
+    for a word n-gram, and is scaled to length 1. `size` n-grams have a column of their own. All others
+    share the last column and have no weight, but add to the length: the less of a sentence is familiar,
+    the less this head has to say.
+    """
+
+    def __init__(self, size: int, classes: int, word_ngrams: int, char_ngrams: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.size = size
+        self.word_ngrams = word_ngrams
+        self.char_ngrams = char_ngrams
+        self.keys = self.add_weight((size + 1,), "zeros", "int32", trainable=False, name="keys")
+        self.idf = self.add_weight((size + 1,), "ones", trainable=False, name="idf")
+        self.bias = self.add_weight((classes,), "zeros", name="bias")
+        # An Embedding, because Keras can store one in 8 bits.
+        self.kernel = keras.layers.Embedding(size + 1, classes, embeddings_initializer="zeros", name="kernel")
+        self.kernel.build()
+        self.built = True
+
+    def set_ngrams(self, keys: np.ndarray, counts: np.ndarray, rows: int) -> None:
+        """Take the result of `count_ngrams` over `rows` sentences."""
+        self.keys.assign(np.append(keys, _UNUSED_KEY))
+        self.idf.assign(1 + np.log((1 + rows) / (1 + np.append(counts, 0))))
+
+    def set_linear(self, kernel: np.ndarray, bias: np.ndarray) -> None:
+        self.kernel.set_weights([np.pad(kernel, [(0, 1), (0, 0)])])
+        self.bias.assign(bias)
+
+    def features(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The entries of `x`, as rows, columns and values."""
+        rows, keys = hash_ngrams(tokens, self.word_ngrams, self.char_ngrams)
+        nearest = tf.searchsorted(self.keys.value, keys)
+        columns = tf.where(tf.equal(tf.gather(self.keys.value, nearest), keys), nearest, self.size)
+        values = tf.gather(self.idf.value, columns) * tf.gather([1.0, _WORD_WEIGHT], keys % 2)
+        squares = tf.math.unsorted_segment_sum(tf.square(values), rows, tf.size(tokens))
+        return rows, columns, values * tf.math.rsqrt(tf.gather(squares, rows))
+
+    def call(self, tokens: tf.Tensor) -> tf.Tensor:
+        rows, columns, values = self.features(tokens)
+        # Reading each kernel row once keeps a large batch's memory below the kernel's own.
+        used, columns = tf.unique(columns, tf.int64)
+        shape = [tf.size(tokens, tf.int64), tf.size(used, tf.int64)]
+        x = tf.SparseTensor(tf.stack([rows, columns], 1), values, shape)
+        return tf.sparse.sparse_dense_matmul(x, self.kernel(used)) + self.bias
