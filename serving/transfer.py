@@ -1,6 +1,7 @@
 """Copying files to and from any address that `tf.io.gfile` opens."""
 
 import posixpath
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from preprocessing.errors import UserError
+from serving.addresses import local_path
 
 
 @contextmanager
@@ -41,6 +43,19 @@ def upload_folder(folder: Path, address: str, *, last: str | None = None) -> Non
     files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     for name in sorted(files, key=lambda name: name == last):
         upload(folder / name, posixpath.join(address, name))
+
+
+@contextmanager
+def writing_folder(address: str) -> Iterator[Path]:
+    """Yield a local folder to fill: `address` itself, or one that is copied there if the block succeeds."""
+    if (path := local_path(address)) is not None:
+        path.mkdir(parents=True, exist_ok=True)
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="emojify-") as folder:
+        yield Path(folder)
+        with reporting_failure(f"write {address}"):
+            upload_folder(Path(folder), address)
 
 
 def download(address: str, target: Path) -> None:

@@ -1,1 +1,140 @@
-LABEL="label"
+"""Labelled tables to `tf.train.Example`s with a `text` and a `label`, and back."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import apache_beam as beam
+import tensorflow as tf
+from google.protobuf import json_format, struct_pb2
+from tfx import v1 as tfx
+from tfx.components.example_gen.base_example_gen_executor import BaseExampleGenExecutor
+from tfx.components.example_gen.component import QueryBasedExampleGen
+from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
+
+from preprocessing.errors import UserError
+from trainer.classifier.data import input_files, read_tables
+from trainer.cloud import local_files
+from trainer.configs.classify import ClassifyConfig, HybridConfig
+
+__all__ = ["LABEL", "TEXT", "ExampleGen"]
+
+logger = logging.getLogger(__name__)
+
+TEXT, LABEL = "text", "label"
+TRAIN, VALID, EVAL = "train", "valid", "eval"
+# The settings that say which tables to read, and how.
+TABLE_SETTINGS = ("train", "valid", "test", "labels", "encoding", "text_column", "label_column")
+_HOLD_OUT_ONE_IN = 5
+
+Row = tuple[str, str]
+
+
+def split_rows(config: ClassifyConfig) -> dict[str, list[Row]]:
+    """The (text, label) rows of each split. `eval` is the test table, or else a fifth of the training one."""
+    with local_files(config) as local:
+        tables = read_tables(local, input_files(local))
+    rows = {name: list(zip(table.texts, table.labels, strict=True)) for name, table in tables.items()}
+    rows[TRAIN], rows[EVAL] = (rows[TRAIN], rows.pop("test")) if "test" in rows else hold_out(rows[TRAIN])
+    if not rows[EVAL]:
+        raise UserError(f"{config.train} has too few rows to spare any for the Evaluator. Give --test.")
+    logger.info("Rows: %s.", ", ".join(f"{len(rows[split]):,} {split}" for split in rows))
+    return rows
+
+
+def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows to train on and to evaluate on. A label that would have none to train on keeps all of its.
+
+    The text alone decides, so however the table grows, no earlier model has trained on a held-out row.
+    """
+    chosen = {text for text, _ in rows if _bucket(text) == 0}
+    trained = {label for text, label in rows if text not in chosen}
+    parts: tuple[list[Row], list[Row]] = [], []
+    for text, label in rows:
+        parts[text in chosen and label in trained].append((text, label))
+    return parts
+
+
+def _bucket(text: str) -> int:
+    return (
+        int.from_bytes(hashlib.sha256("".join(text.casefold().split()).encode()).digest()) % _HOLD_OUT_ONE_IN
+    )
+
+
+def _example(row: Row) -> tf.train.Example:
+    example = tf.train.Example()
+    for name, value in zip((TEXT, LABEL), row, strict=True):
+        example.features.feature[name].bytes_list.value.append(value.encode())
+    return example
+
+
+class TableExecutor(BaseExampleGenExecutor):
+    def GetInputSourceToExamplePTransform(self) -> Any:
+        @cache
+        def read(custom_config: str) -> dict[str, list[Row]]:
+            settings = struct_pb2.Struct()
+            json_format.Parse(custom_config, tfx.proto.CustomConfig()).custom_config.Unpack(settings)
+            return split_rows(HybridConfig(**json_format.MessageToDict(settings)))
+
+        @beam.ptransform_fn
+        def to_examples(pipeline: Any, exec_properties: dict[str, Any], split: str) -> Any:
+            return pipeline | beam.Create(read(exec_properties["custom_config"])[split]) | beam.Map(_example)
+
+        return to_examples
+
+
+class ExampleGen(QueryBasedExampleGen):
+    """Reads the tables that `config` names with the classifier's own reader, so it takes the same files."""
+
+    EXECUTOR_SPEC = BeamExecutorSpec(TableExecutor)
+
+    def __init__(self, config: ClassifyConfig) -> None:
+        self.training_splits = [TRAIN, VALID] if config.valid else [TRAIN]
+        splits = [{"name": split, "pattern": split} for split in (*self.training_splits, EVAL)]
+        settings = struct_pb2.Struct()
+        settings.update({name: getattr(config, name) for name in TABLE_SETTINGS})
+        custom_config = tfx.proto.CustomConfig()
+        custom_config.custom_config.Pack(settings)
+        super().__init__(tfx.proto.Input(splits=splits), custom_config=custom_config)
+
+
+def with_examples(config: ClassifyConfig, folder: Path, **tables: Iterable[str]) -> ClassifyConfig:
+    """`config` on examples in the place of its own tables, as in `train=[".../Split-train/*"]`.
+
+    Each is copied to a table in `folder`.
+    """
+    settings = {name: getattr(HybridConfig(), name) for name in TABLE_SETTINGS}
+    for name, patterns in tables.items():
+        if files := [file for pattern in patterns for file in tf.io.gfile.glob(pattern)]:
+            settings[name] = str(folder / f"{name}.jsonl")
+            with Path(settings[name]).open("w", encoding="utf-8") as table:
+                # Beam shuffles what it writes, and a seed must give the same model each time.
+                for text, label in sorted(_read_rows(files), key=_fingerprint):
+                    print(json.dumps({TEXT: text, LABEL: label}), file=table)
+    return replace(config, **settings)
+
+
+def _fingerprint(row: Row) -> bytes:
+    return hashlib.sha256(repr(row).encode()).digest()
+
+
+def _read_rows(files: Iterable[str]) -> Iterable[Row]:
+    for file in files:
+        options = tf.io.TFRecordOptions("GZIP" if file.endswith(".gz") else "")
+        for record in tf.compat.v1.io.tf_record_iterator(file, options):
+            features = tf.train.Example.FromString(record).features.feature
+            text, label = (_one_value(features[name], name, file) for name in (TEXT, LABEL))
+            yield text, label
+
+
+def _one_value(feature: tf.train.Feature, name: str, file: str) -> str:
+    """CsvExampleGen makes integers of numbered labels, so those are taken too."""
+    values = [*(value.decode() for value in feature.bytes_list.value), *map(str, feature.int64_list.value)]
+    if len(values) != 1:
+        raise UserError(f"An example in {file} has {len(values)} values of {name!r}. Each needs one string.")
+    return values[0]

@@ -11,6 +11,7 @@ from typing import Any
 import apache_beam as beam
 import numpy as np
 import tensorflow_model_analysis as tfma
+import tensorflow_text  # noqa: F401  (The Evaluator loads models that use its ops.)
 from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, f1_score
 
@@ -33,7 +34,9 @@ def scores(confusion: Confusion) -> dict[str, float]:
     by_chance = sum(np.mean(labels == label) * np.mean(answers == label) for label in np.unique(labels))
     luck = binomtest(int(np.sum(labels == answers)), len(labels), by_chance, alternative="greater")
     macro_f1 = f1_score(labels, answers, labels=np.unique(labels), average="macro")
-    return dict(zip(SCORES, map(float, (accuracy_score(labels, answers), macro_f1, luck.pvalue)), strict=True))
+    return dict(
+        zip(SCORES, map(float, (accuracy_score(labels, answers), macro_f1, luck.pvalue)), strict=True)
+    )
 
 
 class _CountAnswers(beam.CombineFn):
@@ -62,7 +65,9 @@ class _CountAnswers(beam.CombineFn):
 
 def _computations(model_names: list[str] | None = None) -> list[Any]:
     counters = map(_CountAnswers, model_names or [""])
-    return [tfma.metrics.MetricComputation(list(counter.keys.values()), None, counter) for counter in counters]
+    return [
+        tfma.metrics.MetricComputation(list(counter.keys.values()), None, counter) for counter in counters
+    ]
 
 
 class LabelScores(tfma.metrics.Metric):
@@ -83,7 +88,35 @@ def eval_config(score: str, min_score: float) -> tfma.EvalConfig:
     }
     metric = tfma.MetricConfig(class_name=LabelScores.__name__, module=__name__)
     return tfma.EvalConfig(
-        model_specs=[tfma.ModelSpec(model_type="tf_generic", signature_name="serving_default", label_key=LABEL)],
+        model_specs=[
+            tfma.ModelSpec(model_type="tf_generic", signature_name="serving_default", label_key=LABEL)
+        ],
         metrics_specs=[tfma.MetricsSpec(metrics=[metric], thresholds=thresholds)],
         slicing_specs=[tfma.SlicingSpec()],
     )
+
+
+def read_scores(evaluation: str) -> tuple[dict[str, float], dict[str, float] | None]:
+    """The scores of the candidate and of the baseline, if there was one, in the Evaluator's output folder."""
+    by_model: dict[bool, dict[str, float]] = {}
+    [overall] = tfma.load_metrics(evaluation)
+    for metric in overall.metric_keys_and_values:
+        if not metric.key.is_diff:
+            is_baseline = metric.key.model_name == tfma.constants.BASELINE_KEY
+            by_model.setdefault(is_baseline, {})[metric.key.name] = metric.value.double_value.value
+    return by_model[False], by_model.get(True)
+
+
+def objections(evaluation: str) -> list[str]:
+    """A sentence for each threshold that the candidate missed."""
+    slices = tfma.load_validation_result(evaluation).metric_validations_per_slice
+    return [_objection(failure) for overall in slices for failure in overall.failures]
+
+
+def _objection(failure: Any) -> str:
+    name, value = failure.metric_key.name, failure.metric_value.double_value.value
+    if name == "guessing_p_value":
+        return f"It is not clearly better than guessing (p = {value:.2g}, above {MAX_GUESSING_P_VALUE})."
+    if failure.metric_key.is_diff:
+        return f"Its {name} is no higher than the last blessed model's."
+    return f"Its {name} of {value:.3f} is below --min-score."

@@ -1,0 +1,79 @@
+"""Holding each run's data to the schema of the first.
+
+A schema that is inferred afresh fits any data, and the ExampleValidator reports without stopping anything.
+"""
+
+import logging
+import posixpath
+
+import tensorflow as tf
+import tensorflow_data_validation as tfdv
+from google.protobuf import text_format
+from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
+from tfx import v1 as tfx
+from tfx.components.example_validator.executor import DEFAULT_FILE_NAME as ANOMALIES_FILE
+from tfx.components.schema_gen.executor import DEFAULT_FILE_NAME as SCHEMA_FILE
+from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
+from tfx.types.artifact_utils import decode_split_names, get_split_uri
+from tfx.types.standard_artifacts import ExampleAnomalies, Schema
+
+from preprocessing.errors import UserError
+from serving.transfer import reporting_failure
+from trainer.pipeline.examples import TEXT
+
+__all__ = ["AnomalyGate", "SchemaKeeper"]
+
+logger = logging.getLogger(__name__)
+
+
+@tfx.dsl.components.component
+def SchemaKeeper(
+    inferred: InputArtifact[Schema], path: Parameter[str], schema: OutputArtifact[Schema]
+) -> None:
+    """Give the schema at `path`. If there is none yet, the inferred one is written there first."""
+    with reporting_failure(f"use the schema {path}"):
+        if not tf.io.gfile.exists(path):
+            _write(_with_any_text(_read(posixpath.join(inferred.uri, SCHEMA_FILE))), path)
+            logger.info("Later runs must fit %s, which you may edit.", path)
+        _write(_read(path), posixpath.join(schema.uri, SCHEMA_FILE))
+
+
+@tfx.dsl.components.component
+def AnomalyGate(anomalies: InputArtifact[ExampleAnomalies], schema_path: Parameter[str]) -> None:
+    """Stop the run if the ExampleValidator found anything."""
+    for split in decode_split_names(anomalies.split_names):
+        with tf.io.gfile.GFile(
+            posixpath.join(get_split_uri([anomalies], split), ANOMALIES_FILE), "rb"
+        ) as file:
+            found = anomalies_pb2.Anomalies.FromString(file.read())
+        problems = [f"{feature}: {info.description}" for feature, info in sorted(found.anomaly_info.items())]
+        if found.HasField("dataset_anomaly_info"):
+            problems.append(found.dataset_anomaly_info.description)
+        if problems:
+            raise UserError(
+                f"The {split} rows do not fit the schema. {' '.join(map(str.strip, problems))} "
+                f"Mend the data or, if the change is meant, edit or delete {schema_path}."
+            )
+
+
+def _with_any_text(schema: schema_pb2.Schema) -> schema_pb2.Schema:
+    """A few hundred sentences pass for a list of the only values that are allowed."""
+    tfdv.get_feature(schema, TEXT).ClearField("domain")
+    domains = [domain for domain in schema.string_domain if domain.name != TEXT]
+    schema.ClearField("string_domain")
+    schema.string_domain.extend(domains)
+    return schema
+
+
+def _read(path: str) -> schema_pb2.Schema:
+    with tf.io.gfile.GFile(path, "rb") as file:
+        try:
+            return text_format.Parse(file.read().decode("utf-8-sig"), schema_pb2.Schema())
+        except (text_format.ParseError, UnicodeDecodeError) as error:
+            raise UserError(f"{path} is not a schema in UTF-8 text: {error}. Mend or delete it.") from None
+
+
+def _write(schema: schema_pb2.Schema, path: str) -> None:
+    tf.io.gfile.makedirs(posixpath.dirname(path) or ".")
+    with tf.io.gfile.GFile(path, "w") as file:
+        file.write(text_format.MessageToString(schema, as_utf8=True))

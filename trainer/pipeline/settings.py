@@ -1,0 +1,26 @@
+"""A stage's config as the JSON that TFX records and hands to a step, and back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
+from trainer.configs.embed import MODELS, EmbedConfig
+
+__all__ = ["classify_config", "embed_config", "to_settings"]
+
+
+def to_settings(config: ClassifyConfig | EmbedConfig) -> dict[str, Any]:
+    selector = "architecture" if isinstance(config, ClassifyConfig) else "model"
+    return {selector: getattr(config, selector), **asdict(config)}
+
+
+def classify_config(settings: Mapping[str, Any] | None) -> ClassifyConfig:
+    """The config for settings such as `{"architecture": "classic", "epochs": 20}`. Any may be left out."""
+    settings = dict(settings or {})
+    return ARCHITECTURES[settings.pop("architecture", next(iter(ARCHITECTURES)))](**settings)
+
+
+def embed_config(settings: Mapping[str, Any]) -> EmbedConfig:
+    settings = dict(settings)
+    return MODELS[settings.pop("model")](**settings)

@@ -1,0 +1,44 @@
+"""`run_fn` and `tuner_fn`, for this pipeline or any other whose examples have a `text` and a `label`.
+
+    tfx.components.Trainer(
+        examples=example_gen.outputs["examples"],
+        run_fn="trainer.pipeline.training.run_fn",
+        custom_config={"vectors": "glove.6B.50d", "epochs": 20},
+    )
+
+`custom_config` holds the settings of `emojify classify`. A `base_model` from `Vectors` replaces `vectors`.
+"""
+
+import posixpath
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tfx import v1 as tfx
+
+from serving.transfer import upload_folder, writing_folder
+from trainer.configs.classify import ClassifyConfig
+from trainer.pipeline.examples import VALID, with_examples
+from trainer.pipeline.settings import classify_config
+from trainer.pipeline.vectors import VECTORS_FILE
+from trainer.stages.classify import classify
+
+__all__ = ["run_fn"]
+
+
+def run_fn(fn_args: tfx.components.FnArgs) -> None:
+    """Run the classifier stage, with the Trainer's `model_run` artifact as its job folder."""
+    with TemporaryDirectory() as scratch, writing_folder(fn_args.model_run_dir) as job_dir:
+        config = _config(fn_args, Path(scratch))
+        result = classify(replace(config, job_dir=str(job_dir), export_dir=scratch))
+        upload_folder(Path(result.export_path), fn_args.serving_model_dir)
+
+
+def _config(fn_args: tfx.components.FnArgs, scratch: Path) -> ClassifyConfig:
+    """The Evaluator judges by the eval split, so it is only ever scored, and nothing is chosen on it."""
+    valid = [files for files in fn_args.train_files if posixpath.dirname(files).endswith(f"/Split-{VALID}")]
+    train = [files for files in fn_args.train_files if files not in valid]
+    config = classify_config(fn_args.custom_config)
+    if fn_args.base_model:
+        config = replace(config, vectors=posixpath.join(fn_args.base_model, VECTORS_FILE))
+    return with_examples(config, scratch, train=train, valid=valid, test=fn_args.eval_files)
