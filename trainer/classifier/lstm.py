@@ -82,11 +82,12 @@ class LstmTrainer:
         if run.epoch < epochs and not self._out_of_patience(run):
             if run.epoch:
                 logger.info("Resuming %s after epoch %d.", split.name, run.epoch)
+            steps = -(-len(split.train) // self.batch_size)
             self.network.fit(
-                self._batches(split.train, run.epoch, epochs),
+                self._batches(split.train, steps, run.epoch, epochs),
                 initial_epoch=run.epoch,
                 epochs=epochs,
-                steps_per_epoch=-(-len(split.train) // self.batch_size),
+                steps_per_epoch=steps,
                 callbacks=self._callbacks(run),
                 shuffle=False,
                 verbose=0,
@@ -97,18 +98,18 @@ class LstmTrainer:
     def logits(self, rows: np.ndarray) -> np.ndarray:
         return np.concatenate([self._predict(trim_padding(ids)) for ids in batches(self.ids[rows])])
 
-    def _batches(self, rows: np.ndarray, first_epoch: int, epochs: int) -> tf.data.Dataset:
+    def _batches(self, rows: np.ndarray, steps: int, first_epoch: int, epochs: int) -> tf.data.Dataset:
         """Each epoch's order depends on the seed and its number alone, so a resumed run sees the same."""
         ids, targets = tf.constant(self.ids[rows]), tf.constant(self.targets[rows])
         lengths = tf.math.count_nonzero(ids, 1, dtype=tf.float32)
+        # Batches are of equal size, because a last one of a few rows would jolt the weights.
+        edges = tf.constant(np.arange(steps + 1) * len(rows) // steps)
 
         def rows_of_each_batch(epoch: tf.Tensor) -> tf.data.Dataset:
             seed = [self.config.seed, tf.cast(epoch, tf.int32)]
             order = tf.argsort(lengths + tf.random.stateless_uniform([len(rows)], seed, 0, _LENGTH_JITTER))
-            starts = tf.random.experimental.stateless_shuffle(tf.range(0, len(rows), self.batch_size), seed)
-            return tf.data.Dataset.from_tensor_slices(starts).map(
-                lambda start: order[start : start + self.batch_size]
-            )
+            places = tf.random.experimental.stateless_shuffle(tf.range(steps), seed)
+            return tf.data.Dataset.from_tensor_slices(places).map(lambda at: order[edges[at] : edges[at + 1]])
 
         return (
             tf.data.Dataset.range(first_epoch, epochs)

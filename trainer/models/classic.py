@@ -2,6 +2,7 @@
 
 import keras
 
+from trainer.layers.stacked_lstm import StackedLstm
 from trainer.models.classifier import Classifier
 
 __all__ = ["ClassicClassifier"]
@@ -12,12 +13,4 @@ class ClassicClassifier(Classifier):
     """Embedding, LSTM, Dropout, LSTM, Dropout, Dense, softmax."""
 
     def make_reader(self) -> keras.layers.Layer:
-        return keras.Sequential(
-            [
-                keras.layers.LSTM(self.lstm_units, return_sequences=True),
-                keras.layers.Dropout(self.dropout),
-                keras.layers.LSTM(self.lstm_units),
-                keras.layers.Dropout(self.dropout),
-            ],
-            name="reader",
-        )
+        return StackedLstm(self.lstm_units, self.dropout, name="reader")
