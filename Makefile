@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint
+.PHONY: run test test-serving-runtime test-tfx lint
 
 run: .venv/installed
 	$(BIN)/python -m trainer.task
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+# Exports must give the same answers on the TensorFlow release that TensorFlow Serving is built from.
+test-serving-runtime: .venv/installed-dev .venv-serving/installed
+	SERVING_PYTHON=.venv-serving/bin/python $(BIN)/python -m pytest tests/serving/test_stock_server.py
+
+test-tfx: .venv-tfx/installed
+	.venv-tfx/bin/python -m pytest tests/trainer/pipeline
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -26,3 +33,14 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/installed
+
+.venv-serving/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
+	touch $@
+
+# TFX holds several libraries below the versions in constraints.txt.
+.venv-tfx/installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable '.[tfx]' hypothesis pytest
+	touch $@
