@@ -78,7 +78,7 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options | None:
     )
 
     @app.default
-    def given(options: Options = Options()) -> Options:  # noqa: B008 (it is frozen)
+    def given(options: Options = Options()) -> Options:
         return options
 
     try:

@@ -6,8 +6,10 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
@@ -43,9 +45,12 @@ def save_tiny_model(folder, stamp=1):
     def number(text):
         return {"number": tf.strings.to_number(text)}
 
-    def gate(first, second):
-        """Opening a named pipe waits for its writer, so a test can hold the model for as long as it likes."""
-        return {"passed": tf.io.read_file(second + tf.io.read_file(first))}
+    def gate(entered, pipe):
+        """Opening a named pipe waits for its reader, so a test can hold the model for as long as it likes."""
+        with tf.control_dependencies([tf.io.write_file(entered, "")]):
+            opened = tf.io.write_file(pipe, "")
+        with tf.control_dependencies([opened]):
+            return {"passed": tf.strings.substr(pipe, 0, 0)}
 
     def scale(pair, times):
         return {"scaled": pair * tf.cast(times, tf.float32)[:, None], "times": times}
@@ -76,6 +81,7 @@ class Server:
 
     def __init__(self, base_path, scratch, *flags):
         self._scratch = scratch
+        self._readers = []
         self._log_path = scratch / "server.log"
         command = [sys.executable, "-m", "serving", "--model_base_path", base_path, "--rest_api_port=0"]
         environment = {name: value for name, value in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
@@ -99,6 +105,8 @@ class Server:
         self.http.close()
         self.process.kill()
         self.process.wait()
+        for reader in self._readers:
+            os.close(reader)
 
     def log(self):
         return self._log_path.read_text()
@@ -124,17 +132,15 @@ class Server:
     @contextmanager
     def model_held(self):
         """Keep the model's thread busy with one request, whose connection is yielded."""
-        pipes = {name: self._scratch / name for name in ("first", "second")}
-        for pipe in pipes.values():
-            os.mkfifo(pipe)
-        connection = self.begin(signature_name="gate", inputs={name: str(pipes[name]) for name in pipes})
-        pipes["first"].write_bytes(b"")
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        entered, pipe = folder / "entered", folder / "pipe"
+        os.mkfifo(pipe)
+        connection = self.begin(signature_name="gate", inputs={"entered": str(entered), "pipe": str(pipe)})
         try:
+            eventually(entered.exists)
             yield connection
         finally:
-            pipes["second"].write_bytes(b"")
-            for pipe in pipes.values():
-                pipe.unlink()
+            self._readers.append(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK))
 
 
 def finish(connection):
