@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,6 +55,17 @@ class Job:
                 "Give what it began with, or name a new --job-dir."
             )
 
+    def forget(self) -> None:
+        """Remove this stage's checkpoints, logs and records, so that it can begin again with other input."""
+        for folder in (self.checkpoints, self.logs):
+            shutil.rmtree(folder, ignore_errors=True)
+        self.forget_settings()
+
+    def forget_settings(self) -> None:
+        for name in ("metrics.json", "config.json"):
+            if self._read(name) is not None:
+                self._write(name, None)
+
     def read_metrics(self) -> dict[str, Any] | None:
         return self._read("metrics.json")
 
@@ -63,8 +75,10 @@ class Job:
     def _read(self, name: str) -> dict[str, Any] | None:
         return self._sections(name).get(self.stage)
 
-    def _write(self, name: str, section: Mapping[str, Any]) -> None:
+    def _write(self, name: str, section: Mapping[str, Any] | None) -> None:
         sections = {**self._sections(name), self.stage: section}
+        if section is None:
+            del sections[self.stage]
         with replacing(self.path / name) as partial:
             partial.write_text(json.dumps(sections, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
@@ -122,7 +136,7 @@ def open_job(job_dir: str | None, stage: str) -> Iterator[Job]:
     except filelock.Timeout:
         raise UserError(f"Another process is using {path}. Wait for it, or name another --job-dir.") from None
     try:
-        for leftover in path.glob(".partial-*"):
+        for leftover in (*path.glob(".partial-*"), *path.glob(f"checkpoints/{stage}/.partial-*")):
             leftover.unlink()
         yield Job(path, stage)
     finally:

@@ -136,7 +136,12 @@ class _Counter:
             return
         self._waiting(group).unlink(missing_ok=True)
         bounds, *columns = counting.sort_into_tiles(
-            rows, self._ids[group], self._ids, self._diagonal(group), self.diagonals, stream(self._seed, group)
+            rows,
+            self._ids[group],
+            self._ids,
+            self._diagonal(group),
+            self.diagonals,
+            stream(self._seed, group),
         )
         with self._writing:
             self.bounds[group] = self._written + bounds

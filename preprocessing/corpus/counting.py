@@ -56,7 +56,8 @@ def _index(ids: Ints, margin: int, starts: Longs, places: Ints) -> None:
     for word in range(1, len(starts)):
         starts[word] += starts[word - 1]
     for place in range(margin, len(ids) - margin):
-        if (word := ids[place]) != LINE_END:
+        word = ids[place]
+        if word != LINE_END:
             places[starts[word + 1]] = place
             starts[word + 1] += 1
 
@@ -65,7 +66,9 @@ def count_rows(positions: Positions, words: Longs, weights: Longs, wanted: Ints,
     """Add to the `earlier` rows of `words` their windows in `positions`, in the columns that are `wanted`."""
     occurrences = np.diff(positions.starts)[words]
     most = np.minimum(np.diff(earlier.starts) + 2 * len(weights) * occurrences, wanted.sum()).sum()
-    rows = Rows(np.zeros(len(words) + 1, np.int64), np.empty(most + 1, np.int32), np.empty(most + 1, np.int64))
+    rows = Rows(
+        np.zeros(len(words) + 1, np.int64), np.empty(most + 1, np.int32), np.empty(most + 1, np.int64)
+    )
     sums, seen = np.zeros(len(wanted), np.int64), np.empty(len(wanted) + 1, np.int32)
     _count(*positions, words, weights, wanted, *earlier, *rows, sums, seen)
     return Rows(rows.starts, rows.columns[: rows.starts[-1]], rows.counts[: rows.starts[-1]])
@@ -104,7 +107,8 @@ def _count(
                 place = np.int64(places[occurrence])
                 for distance in range(window):
                     place += side
-                    if (column := ids[np.uint64(place)]) < 0:
+                    column = ids[np.uint64(place)]
+                    if column < 0:
                         break
                     # Always written and only sometimes kept, because a branch here is mispredicted.
                     seen[seen_count] = column
@@ -126,7 +130,9 @@ def sort_into_tiles(
     np.cumsum(np.bincount(tile_of[rows.columns], minlength=tile_count), out=bounds[1:])
     words, contexts = np.empty((2, bounds[-1]), np.int32)
     counts = np.empty(bounds[-1], np.float32)
-    _deal(*rows, first_id, ids, tile_of, bounds, np.zeros(tile_count, np.int64), words, contexts, counts, seed)
+    _deal(
+        *rows, first_id, ids, tile_of, bounds, np.zeros(tile_count, np.int64), words, contexts, counts, seed
+    )
     return bounds, words, contexts, np.log(counts, out=counts)
 
 

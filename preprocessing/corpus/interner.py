@@ -103,8 +103,9 @@ def _first_slot(hashed: np.uint64, slots: Ints) -> int:
 
 
 @inline
-def _spells(spellings: Bytes, first: int, last: int, text: Bytes, start: int, stop: int) -> bool:
-    if last - first != stop - start:
+def _spells(spellings: Bytes, bounds: Longs, number: int, text: Bytes, start: int, stop: int) -> bool:
+    first = bounds[number]
+    if bounds[number + 1] - first != stop - start:
         return False
     while start < stop and spellings[first] == text[start]:
         first += 1
@@ -127,12 +128,13 @@ def _intern(
             return ~start, size
         if place > start:
             slot = _first_slot(hashed, slots)
-            while (number := slots[slot]) != _EMPTY:
-                if _spells(spellings, bounds[number], bounds[number + 1], text, start, place):
-                    break
+            number = slots[slot]
+            while number != _EMPTY and not _spells(spellings, bounds, number, text, start, place):
                 slot = (slot + 1) & (len(slots) - 1)
+                number = slots[slot]
             if number == _EMPTY:
-                number = slots[slot] = size
+                number = size
+                slots[slot] = number
                 size += 1
                 bounds[size] = bounds[number] + place - start
                 for offset in range(place - start):

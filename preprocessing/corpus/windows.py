@@ -25,11 +25,20 @@ class WindowBatches(Batches):
     """
 
     def __init__(
-        self, tokens: Tokens, size: int, seed: int, share: Share, window: int, negatives: int, subsample: float
+        self,
+        tokens: Tokens,
+        size: int,
+        seed: int,
+        share: Share,
+        window: int,
+        negatives: int,
+        subsample: float,
     ) -> None:
         self._tokens, self._size, self._seed, self._share = tokens, size, seed, share
         self._window, self._negatives = window, negatives
-        self._keep = np.r_[keep_chances(tokens.vocabulary.counts, subsample), _CERTAIN]  # The last is LINE_END's.
+        self._keep = np.r_[
+            keep_chances(tokens.vocabulary.counts, subsample), _CERTAIN
+        ]  # The last is LINE_END's.
         self._noise = alias_table(tokens.vocabulary.counts**NOISE_POWER)
         self._pieces = math.ceil(len(tokens) / size)
         self.steps = len(share.of(self._pieces))
@@ -43,7 +52,9 @@ class WindowBatches(Batches):
         pieces = np.random.default_rng([self._seed, number]).permutation(self._pieces)
         for piece in pieces[self._share.of(self._pieces)].tolist():
             ids = self._tokens.read(piece * self._size, (piece + 1) * self._size, margin=self._window)
-            first, last, length = _subsample(ids, self._window, self._keep, stream(self._seed, number, piece, 1))
+            first, last, length = _subsample(
+                ids, self._window, self._keep, stream(self._seed, number, piece, 1)
+            )
             centers = aligned(last - first, np.int32)
             contexts = aligned((last - first, 2 * self._window), np.int32)
             count = _cut(ids[:length], first, centers, contexts, stream(self._seed, number, piece, 2))
@@ -100,7 +111,8 @@ def _subsample(ids: Ints, margin: int, keep: Longs, seed: np.uint64) -> tuple[in
             first = length
         if place == len(ids) - margin:
             last = length
-        word = ids[length] = ids[place]
+        word = ids[place]
+        ids[length] = word
         length += np.int64(random_bits(seed, place) & _LOW_BITS) < keep[word]
     return first, last, length
 

@@ -34,7 +34,8 @@ def train_tiles(
     """Update cell by cell, as `Glove` states it. Tiles must share no word and no context."""
     zero, one, mean = np.float32(0), np.float32(1), np.float32(1 / (dim + 1))
     weights = np.empty(_CELLS_AT_ONCE, np.float32)
-    while (tile := claim(counter)) < len(losses):
+    tile = claim(counter)
+    while tile < len(losses):
         last = tiles[tile + 1] - 1
         for first in range(tiles[tile], last + 1, _CELLS_AT_ONCE):
             targets = log_counts[first : min(first + _CELLS_AT_ONCE, last + 1)]
@@ -68,3 +69,4 @@ def train_tiles(
                 word_sums[i] += step * step * mean * u_squared
                 context_sums[j] += step * step * mean * v_squared
             losses[tile] += 0.5 * loss
+        tile = claim(counter)

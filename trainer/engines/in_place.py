@@ -16,7 +16,8 @@ def call_in_place(function: Callable[..., float], variables: Sequence[tf.Variabl
     for variable in variables:
         # Writing to a view bypasses copy-on-write. A scatter of nothing makes TensorFlow copy the buffer
         # first if, and only if, another variable or a snapshot shares it.
-        variable.scatter_add(tf.IndexedSlices(tf.zeros([0, *variable.shape[1:]]), tf.zeros([0], tf.int32)))
+        nothing = tf.IndexedSlices(tf.zeros([0, *variable.shape[1:]]), tf.zeros([0], tf.int32))
+        variable.scatter_update(nothing)  # Not scatter_add, which the graph optimiser drops.
         buffers.append(variable.read_value_no_copy())
 
     def on_arrays(*arrays: Any) -> float:

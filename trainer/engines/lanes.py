@@ -61,7 +61,9 @@ def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> li
     table = signature.args[0]
     place = [context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2)]
     view = context.make_array(table)(context, builder, arguments[0])
-    first = builder.bitcast(cgutils.get_item_pointer(context, builder, table, view, place), _REGISTER.as_pointer())
+    first = builder.bitcast(
+        cgutils.get_item_pointer(context, builder, table, view, place), _REGISTER.as_pointer()
+    )
     return [builder.gep(first, [cgutils.intp_t(n)]) for n in range(_block_in(table).registers)]
 
 
@@ -82,7 +84,9 @@ def _lanewise(kinds: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
             _registers(context, builder, value, kind, block.registers)
             for value, kind in zip(arguments, kinds, strict=True)
         ]
-        return cgutils.pack_array(builder, [operation(builder, *each) for each in zip(*operands, strict=True)])
+        return cgutils.pack_array(
+            builder, [operation(builder, *each) for each in zip(*operands, strict=True)]
+        )
 
     return block(*kinds), build
 
@@ -134,7 +138,9 @@ def where_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
     """`where_positive(test, then, otherwise)`, lane by lane."""
     return _lanewise(
         (test, then, otherwise),
-        lambda builder, test, *choices: builder.select(builder.fcmp_ordered(">", test, _REGISTER(None)), *choices),
+        lambda builder, test, *choices: builder.select(
+            builder.fcmp_ordered(">", test, _REGISTER(None)), *choices
+        ),
     )
 
 

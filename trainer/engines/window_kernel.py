@@ -35,7 +35,8 @@ def train_windows(
     registers = scores.view(_REGISTER).reshape(-1, 1)
     moves = np.empty((len(outputs), word_vectors.shape[1]), word_vectors.dtype)
     mean, only_row = np.empty((2, word_vectors.shape[1]), word_vectors.dtype), np.zeros(1, np.int32)
-    while (piece := claim(counter)) < len(losses):
+    piece = claim(counter)
+    while piece < len(losses):
         last = min((piece + 1) * WINDOWS_A_PIECE, len(centers)) - 1
         loss = 0.0
         for window in range(piece * WINDOWS_A_PIECE, last + 1):
@@ -64,6 +65,7 @@ def train_windows(
             else:
                 loss += _step(word_vectors, inputs, input_count, *targets)
         losses[piece] = loss
+        piece = claim(counter)
 
 
 @inline
@@ -115,7 +117,12 @@ def _step(
                 v = v + scores[np.uint64(i * output_count + o)] * load(output_vectors, outputs[o], block)
             store(input_vectors, inputs[i], block, v)
         for o in range(output_count):
-            store(output_vectors, outputs[o], block, load(output_vectors, outputs[o], block) + load(moves, o, block))
+            store(
+                output_vectors,
+                outputs[o],
+                block,
+                load(output_vectors, outputs[o], block) + load(moves, o, block),
+            )
     return loss  # type: ignore[return-value]
 
 

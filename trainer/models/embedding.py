@@ -68,17 +68,23 @@ class EmbeddingModel(keras.Model):
     def add_table(self, name: str, spread: float) -> keras.Variable:
         """A row for each word, uniform in (-spread, spread)."""
         random = np.random.default_rng([self.seed, len(self.weights)])
-        rows = random.random((len(self.vocabulary), self.dim), np.float32)
+        rows = random.random((len(self.vocabulary), padded_width(self.dim)), np.float32)
         rows *= 2 * spread
         rows -= spread
-        return self.add_state(name, self.padded(rows))
-
-    def padded(self, rows: Floats) -> Floats:
-        return np.pad(rows, [(0, 0), (0, padded_width(self.dim) - self.dim)])
+        rows[:, self.dim :] = 0
+        return self.add_state(name, rows)
 
     def rows(self, table: keras.Variable, ids: Any) -> Floats:
         """A copy of some rows, without their padding."""
-        return np.asarray(table.value.read_value_no_copy())[ids, : self.dim]
+        view = np.asarray(memoryview(table.value.read_value_no_copy()))
+        return view[ids, : self.dim] if view.ndim == 2 else view[ids]
+
+    def set_rows(self, table: keras.Variable, ids: Any, rows: Floats) -> None:
+        """Replace some rows. Their padding is added here."""
+        padding = [(0, 0), *((0, width - self.dim) for width in table.shape[1:])]
+        table.value.scatter_update(
+            tf.IndexedSlices(np.pad(rows, padding).astype(np.float32, copy=False), ids)
+        )
 
     @property
     def tables(self) -> list[keras.Variable]:
@@ -104,7 +110,9 @@ class EmbeddingModel(keras.Model):
             with tf.GradientTape() as tape:
                 loss = self.compute_loss(x, y, self(x)) * tf.cast(examples, tf.float32)
             self.tensor_step(tape.gradient(loss, self.trainable_weights), examples)
-        return self._record(tf.math.divide_no_nan(tf.cast(loss, tf.float64), tf.cast(examples, tf.float64)), examples)
+        return self._record(
+            tf.math.divide_no_nan(tf.cast(loss, tf.float64), tf.cast(examples, tf.float64)), examples
+        )
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
         x, y, _ = keras.utils.unpack_x_y_sample_weight(data)
@@ -136,9 +144,10 @@ class EmbeddingModel(keras.Model):
         """Update the weights from the gradients of the summed loss."""
         raise NotImplementedError
 
-    def start_from(self, matrix: Floats) -> None:
-        """Make each word's vector its row of `matrix`."""
-        raise NotImplementedError
+    def start_from(self, ids: Any, vectors: Floats) -> None:
+        """Give these words these vectors, both as words and as contexts."""
+        for table in self.tables[:2]:
+            self.set_rows(table, ids, vectors)
 
     def embeddings(self, ids: Any) -> Floats:
         """The vectors of these words."""
@@ -172,5 +181,7 @@ def _kernel_is_usable(engine: str) -> bool:
     if engine == "tensor" or (engine == "auto" and tf.config.list_logical_devices("GPU")):
         return False
     if not writes_show():
-        logger.warning("This TensorFlow does not let kernels write to variables. Using the slower tensor engine.")
+        logger.warning(
+            "This TensorFlow does not let kernels write to variables. Using the slower tensor engine."
+        )
     return writes_show()

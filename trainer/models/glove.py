@@ -57,7 +57,10 @@ class Glove(EmbeddingModel):
 
     def call(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         v, b = (tf.gather(table.value, inputs["words"]) for table in (self.word_vectors, self.word_biases))
-        u, c = (tf.gather(table.value, inputs["contexts"]) for table in (self.context_vectors, self.context_biases))
+        u, c = (
+            tf.gather(table.value, inputs["contexts"])
+            for table in (self.context_vectors, self.context_biases)
+        )
         return tf.reduce_sum(v * u, axis=-1) + b + c
 
     def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, **_: Any) -> tf.Tensor:
@@ -95,10 +98,6 @@ class Glove(EmbeddingModel):
         descend(biases.value, tf.IndexedSlices(of_biases.values * factors, rows))
         squares = tf.reduce_sum(tf.square(of_vectors.values), axis=1) + tf.square(of_biases.values)
         sums.value.scatter_add(tf.IndexedSlices(tf.square(self.rate) * squares / (self.dim + 1), rows))
-
-    def start_from(self, matrix: Floats) -> None:
-        self.word_vectors.assign(self.padded(matrix))
-        self.context_vectors.assign(self.padded(matrix))
 
     def embeddings(self, ids: Any) -> Floats:
         summed = self.rows(self.word_vectors, ids)

@@ -50,7 +50,9 @@ class NegativeSampling(EmbeddingModel):
 
     def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, **_: Any) -> tf.Tensor:
         differs = tf.cast(x["negatives"] != x["centers"][:, None], tf.float32)[:, None, :]
-        losses = tf.nn.softplus(-y_pred[..., 0]) + tf.reduce_sum(differs * tf.nn.softplus(y_pred[..., 1:]), -1)
+        losses = tf.nn.softplus(-y_pred[..., 0]) + tf.reduce_sum(
+            differs * tf.nn.softplus(y_pred[..., 1:]), -1
+        )
         present = tf.cast(self.inputs_present(x), tf.float32)
         return tf.math.divide_no_nan(tf.reduce_sum(present * losses), tf.reduce_sum(present))
 
@@ -75,10 +77,6 @@ class NegativeSampling(EmbeddingModel):
     def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:
         for table, gradient in zip(self.trainable_weights, gradients, strict=True):
             descend(table.value, tf.IndexedSlices(self.rate * gradient.values, gradient.indices))
-
-    def start_from(self, matrix: Floats) -> None:
-        self.word_vectors.assign(self.padded(matrix))
-        self.output_vectors.assign(self.padded(matrix))
 
     def embeddings(self, ids: Any) -> Floats:
         """The input vectors less their mean, a direction that all words share and that blurs cosines."""

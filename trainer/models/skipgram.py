@@ -27,7 +27,11 @@ class SkipGram(NegativeSampling):
     averages_context = False
 
     def __init__(
-        self, vocabulary: Vocabulary, dim: int, learning_rate: float = SkipGramConfig.learning_rate, **kwargs: Any
+        self,
+        vocabulary: Vocabulary,
+        dim: int,
+        learning_rate: float = SkipGramConfig.learning_rate,
+        **kwargs: Any,
     ) -> None:
         super().__init__(vocabulary, dim, learning_rate, **kwargs)
 

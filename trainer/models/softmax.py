@@ -32,7 +32,11 @@ class SoftmaxSkipGram(EmbeddingModel):
     has_kernel = False
 
     def __init__(
-        self, vocabulary: Vocabulary, dim: int, learning_rate: float = SoftmaxConfig.learning_rate, **kwargs: Any
+        self,
+        vocabulary: Vocabulary,
+        dim: int,
+        learning_rate: float = SoftmaxConfig.learning_rate,
+        **kwargs: Any,
     ) -> None:
         super().__init__(vocabulary, dim, learning_rate, **kwargs)
         shape = len(vocabulary), dim
@@ -58,10 +62,6 @@ class SoftmaxSkipGram(EmbeddingModel):
         self.word_vectors.value.scatter_sub(tf.IndexedSlices(rate * of_vectors.values, of_vectors.indices))
         self.output_weights.value.assign_sub(rate * of_weights)
         self.output_biases.value.assign_sub(rate * of_biases)
-
-    def start_from(self, matrix: Floats) -> None:
-        self.word_vectors.assign(matrix)
-        self.output_weights.assign(matrix)
 
     def embeddings(self, ids: Any) -> Floats:
         return self.rows(self.word_vectors, ids)

@@ -1,0 +1,30 @@
+"""The `embed` command."""
+
+import shlex
+from typing import Any
+
+from preprocessing.console import import_tensorflow_quietly, stdout
+from trainer.cli.app import app
+from trainer.cli.flags import configure, flags_of, selector_flag, takes
+from trainer.configs.embed import MODELS
+
+EMBED_FLAGS = selector_flag(MODELS, "model", "How the vectors are learnt.", "Vectors") | flags_of(
+    MODELS, "Vectors"
+)
+
+
+@app.command(sort_key=1)
+@takes(EMBED_FLAGS)
+def embed(**given: Any) -> None:
+    """Train word vectors on a corpus."""
+    config = configure(MODELS, "model", given)
+    import_tensorflow_quietly()
+    from trainer.stages.embed import embed
+
+    result = embed(config)
+    if result.output is not None:
+        stdout.print(
+            f"Wrote {len(result.vectors):,} words of {result.vectors.dim} dimensions to {result.output}"
+        )
+        stdout.print(f"Look at them:  emojify neighbors WORD --vectors {shlex.quote(result.output)}")
+        stdout.print(f"View the run:  tensorboard --logdir {shlex.quote(str(result.job_dir / 'logs'))}")

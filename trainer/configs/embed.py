@@ -1,0 +1,141 @@
+"""The settings of the embedding stage."""
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from preprocessing.errors import UserError
+from trainer.configs.base import StageConfig, setting
+
+__all__ = ["MODELS", "CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
+
+SENTENCE_MIN_COUNT = 1  # The default where the labelled sentences are the whole corpus.
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbedConfig(StageConfig):
+    """What the models share. A job holds a resumed run to the files' content, not to their names."""
+
+    model: ClassVar[str]
+    default_dim: ClassVar[int] = 100
+
+    corpus: tuple[str, ...] = setting(
+        "Text to learn from: files, folders, globs, or the name text8 or enwik8.", (), shapes_result=False
+    )
+    output: str | None = setting(
+        "Where the vectors go: .bin, .vec or .txt. By default JOB/vectors.bin.", None, shapes_result=False
+    )
+    init_vectors: str | None = setting(
+        "Vectors to continue from. Their words stay, and new words join them.", None, shapes_result=False
+    )
+
+    min_count: int = setting("Leave out words seen fewer times.", 5, at_least=1)
+    max_vocab: int | None = setting("Keep at most this many of the most frequent words.", None, at_least=2)
+    coverage: float = setting(
+        "Keep the fewest words that cover this share of tokens.", 1.0, above=0, at_most=1
+    )
+
+    dim: int | None = setting(
+        "Size of a vector. By default that of --init-vectors, or else 100, or 300 for softmax.",
+        None,
+        at_least=1,
+        at_most=10_000,
+    )
+    window: int = setting("Words on each side that count as context.", 5, at_least=1, at_most=1000)
+    epochs: int = setting("Passes over the corpus.", 5, at_least=1, shapes_result=False)
+    max_steps: int | None = setting("Stop after this many batches, even in mid-epoch.", None, at_least=1)
+    batch_size: int | None = setting(
+        "Cells, tokens or pairs in a step. By default the engine chooses.", None, at_least=1, at_most=1 << 24
+    )
+    learning_rate: float = setting("Step size at the start.", 0.05, above=0)
+
+    engine: Literal["auto", "kernel", "tensor"] = setting(
+        "kernel is fused CPU code and tensor is TensorFlow ops. auto is kernel unless there is a GPU.", "auto"
+    )
+    threads: int | None = setting(
+        "By default the cores that the process may use.", None, at_least=1, at_most=1024, shapes_result=False
+    )
+    memory: str | None = setting(
+        "Most memory to use beyond the idle process, such as 512M or 4G. By default 3/4 of what is free.",
+        None,
+        shapes_result=False,
+    )
+    probe_words: tuple[str, ...] = setting(
+        "Words whose neighbours are shown as training goes. By default some frequent ones.",
+        (),
+        shapes_result=False,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("corpus", "probe_words"):  # A lone path must not be taken for its characters.
+            value = getattr(self, name)
+            values = value if isinstance(value, tuple | list) else [value]
+            object.__setattr__(self, name, tuple(map(str, values)))
+        self.memory_bytes()
+
+    def memory_bytes(self) -> int | None:
+        if self.memory is None:
+            return None
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(?:I?B)?", str(self.memory).upper())
+        if not size or not float(size[1]):
+            raise UserError(f"--memory must be a size such as 512M or 4G, but it is {self.memory!r}.")
+        return int(float(size[1]) * 1024 ** (1 + "KMGT".index(size[2])))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GloveConfig(EmbedConfig):
+    """GloVe, which fits the logarithms of co-occurrence counts."""
+
+    model: ClassVar[str] = "glove"
+
+    window: int = 15
+    epochs: int = 15
+    x_max: float = setting("Count from which a cell has its full weight.", 10.0, above=0)
+    alpha: float = setting("Power by which smaller counts are weighted.", 0.75, at_least=0)
+    weighting: Literal["distance", "count"] = setting(
+        "What a word in the window adds: 1/distance, or 1.", "distance"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NegativeSamplingConfig(EmbedConfig):
+    negatives: int = setting("Words drawn at random against each true one.", 5, at_least=1, at_most=1000)
+    subsample: float = setting(
+        "Share of the corpus above which a word is thinned out; 0 keeps all.", 1e-4, at_least=0, at_most=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkipGramConfig(NegativeSamplingConfig):
+    """Skip-gram with negative sampling."""
+
+    model: ClassVar[str] = "skipgram"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CbowConfig(NegativeSamplingConfig):
+    """The continuous bag of words with negative sampling."""
+
+    model: ClassVar[str] = "cbow"
+
+    learning_rate: float = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftmaxConfig(EmbedConfig):
+    """The textbook skip-gram, with a softmax over the whole vocabulary."""
+
+    model: ClassVar[str] = "softmax"
+    default_dim: ClassVar[int] = 300
+
+    min_count: int = 1
+    max_vocab: int | None = 10_000
+    window: int = 2
+    batch_size: int | None = 128
+    learning_rate: float = 1.0
+
+
+MODELS: dict[str, type[EmbedConfig]] = {
+    config.model: config for config in (GloveConfig, SkipGramConfig, CbowConfig, SoftmaxConfig)
+}

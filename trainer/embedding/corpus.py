@@ -1,0 +1,73 @@
+"""A corpus whose token ids and cells are made once and kept on disk."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from preprocessing.atomic import replacing
+from preprocessing.corpus.cells import Cells, count_cells
+from preprocessing.corpus.sources import find_sources, read_chunks
+from preprocessing.corpus.tokens import Selection, Tokens, is_scanned, scan, select
+from preprocessing.errors import UserError
+from preprocessing.resources import Resources, require_disk
+from trainer.configs.embed import EmbedConfig, GloveConfig, SoftmaxConfig
+from trainer.job import digest
+
+# Raise this when the spill files' layout changes. Files of another version are made again.
+_SPILL_VERSION = 1
+
+
+class Corpus:
+    """Each product lies in a folder named after the settings that shape it, so runs and trials share it."""
+
+    def __init__(self, specs: Sequence[str], folder: Path, resources: Resources) -> None:
+        if not specs:
+            raise UserError("--corpus is missing. Name the text to learn from.")
+        self.sources, self.resources = find_sources(specs), resources
+        self._spill = folder / "spill"
+        self.digest = _remembered_digest(self.sources, folder / "corpus.json")
+
+    def tokens(self, config: EmbedConfig) -> Tokens:
+        scanned = self._folder("text", self.digest, config.tokenizer, config.encoding, config.text_column)
+        keep_unknown = isinstance(config, SoftmaxConfig)
+        selection = Selection(config.min_count, config.max_vocab, config.coverage, keep_unknown)
+        tokens = Tokens(self._folder("tokens", scanned.name, selection))
+        if tokens.exists:
+            return tokens
+        if not is_scanned(scanned):
+            scanned.mkdir(parents=True, exist_ok=True)
+            require_disk(scanned, sum(path.stat().st_size for path in self.sources), "Reading the corpus")
+            chunks = partial(
+                read_chunks, self.sources, encoding=config.encoding, text_column=config.text_column
+            )
+            scan(chunks, config.tokenizer, scanned, self.resources)
+        return select(scanned, selection, tokens.folder)
+
+    def cells(self, config: GloveConfig) -> Cells:
+        tokens = self.tokens(config)
+        settings = config.window, config.weighting, config.seed
+        cells = Cells(self._folder("cells", tokens.folder.name, *settings))
+        return cells if cells.exists else count_cells(tokens, *settings, cells.folder, self.resources)
+
+    def remove_spill_files(self) -> None:
+        shutil.rmtree(self._spill, ignore_errors=True)
+
+    def _folder(self, kind: str, *settings: object) -> Path:
+        key = hashlib.sha256(repr((_SPILL_VERSION, settings)).encode()).hexdigest()
+        return self._spill / f"{kind}-{key[:16]}"
+
+
+def _remembered_digest(sources: Sequence[Path], note: Path) -> str:
+    """The files' digest. They are read for it only if a name, a size or a time has changed."""
+    if stream := next((path for path in sources if not path.is_file()), None):
+        raise UserError(f"{stream} is a pipe or a device, which cannot be read twice. Save it to a file.")
+    states = [(str(path), path.stat()) for path in sources]
+    stamps = [[name, state.st_size, state.st_mtime_ns, state.st_ctime_ns] for name, state in states]
+    if note.exists() and (noted := json.loads(note.read_bytes()))["stamps"] == stamps:
+        return noted["digest"]
+    with replacing(note) as unfinished:
+        unfinished.write_text(json.dumps({"stamps": stamps, "digest": (fresh := digest(sources))}))
+    return fresh

@@ -1,0 +1,91 @@
+"""Continuing from existing vectors, so that old words keep their place and new words join them."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from preprocessing.errors import UserError
+from preprocessing.native import Floats, Longs
+from preprocessing.vectors import WordVectors, read_vectors
+from trainer.configs.embed import EmbedConfig
+from trainer.models.embedding import EmbeddingModel
+
+logger = logging.getLogger(__name__)
+
+_START_LENGTH = 1.5
+# Vector files hold no counts. By Zipf's law, if the last word was seen this often, rank r was words / r times.
+_RAREST_COUNT = 25
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """The old vectors may come from any model and have any scale.
+
+    Training sees them centred and scaled. Afterwards the result is turned back onto them, and an old word
+    moves only as far as its count in the new text weighs against its likely count in the old.
+    """
+
+    old: WordVectors
+    ignores_case: bool
+
+    @classmethod
+    def of(cls, config: EmbedConfig) -> "WarmStart | None":
+        if config.init_vectors is None:
+            return None
+        old = read_vectors(config.init_vectors, encoding=config.encoding)
+        if config.dim not in (None, old.dim):
+            raise UserError(f"--dim is {config.dim}, but --init-vectors has {old.dim}. Leave --dim out.")
+        return cls(old, ignores_case=config.tokenizer == "standard")
+
+    @property
+    def peak_bytes(self) -> int:
+        return 2 * self.old.matrix.nbytes + 400 * len(self.old)
+
+    def start(self, model: EmbeddingModel) -> None:
+        ids, rows = self._shared_words(model)
+        if len(ids) < 2:
+            raise UserError("The corpus and --init-vectors have hardly a word in common. Leave the flag out.")
+        logger.info(
+            f"{len(ids):,} words go on from their vectors, and {len(model.vocabulary) - len(ids):,} are new"
+        )
+        vectors = _centred(self.old.matrix[rows])
+        model.start_from(ids, vectors * (_START_LENGTH / _length(vectors)))
+
+    def join(self, model: EmbeddingModel) -> WordVectors:
+        """All old words in their order, then the new ones from the most frequent down."""
+        ids, rows = self._shared_words(model)
+        trained = _turned_onto(model.embeddings(np.arange(len(model.vocabulary))), ids, self.old.matrix[rows])
+        new_ids = model.output_order[~np.isin(model.output_order, ids)]
+        matrix = np.concatenate([self.old.matrix, trained[new_ids]])
+        counts, old_counts = (
+            np.asarray(model.vocabulary.counts)[ids],
+            _RAREST_COUNT * len(self.old) / (rows + 1),
+        )
+        matrix[rows] += (counts / (counts + old_counts))[:, None] * (trained[ids] - matrix[rows])
+        return WordVectors([*self.old.words, *model.vocabulary.take(new_ids).words], matrix)
+
+    def _shared_words(self, model: EmbeddingModel) -> tuple[Longs, Longs]:
+        """The model's id and the old row of each word that both have."""
+        rows = {word: row for row, word in enumerate(self.old.words)}
+        if self.ignores_case:
+            rows |= {word.lower(): row for word, row in reversed(rows.items())}
+        pairs = [(at, rows[word]) for at, word in enumerate(model.vocabulary.words) if word in rows]
+        ids, old_rows = np.array(pairs, np.int64).reshape(-1, 2).T
+        return ids, old_rows
+
+
+def _centred(vectors: Floats) -> Floats:
+    return vectors - vectors.mean(axis=0)
+
+
+def _length(vectors: Floats) -> float:
+    return float(np.linalg.norm(vectors, axis=1).mean()) or 1.0
+
+
+def _turned_onto(vectors: Floats, anchors: Longs, targets: Floats) -> Floats:
+    """Shift, rotate and scale `vectors` so that those of the `anchors` come nearest to `targets`."""
+    vectors = vectors - vectors[anchors].mean(axis=0)
+    left, _, right = np.linalg.svd(vectors[anchors].T @ _centred(targets))
+    scale = _length(_centred(targets)) / _length(vectors[anchors])
+    return vectors @ (scale * left @ right) + targets.mean(axis=0)

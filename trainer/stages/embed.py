@@ -1,0 +1,125 @@
+"""From a corpus to word vectors."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from preprocessing.atomic import replacing
+from preprocessing.errors import UserError
+from preprocessing.resources import Resources, require_disk
+from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, write_vectors
+from trainer.callbacks.averaging import AverageWorkers
+from trainer.callbacks.neighbors import ProbeNeighbors
+from trainer.callbacks.throughput import Throughput
+from trainer.cloud import local_files, mirrored_logs
+from trainer.configs.embed import EmbedConfig, SoftmaxConfig
+from trainer.embedding.checkpoint import Checkpoint, Position, SaveCheckpoint
+from trainer.embedding.corpus import Corpus
+from trainer.embedding.projector import write_projector
+from trainer.embedding.recipes import build_batches, build_model
+from trainer.embedding.team import Team, join_team
+from trainer.embedding.training import fit
+from trainer.embedding.warm_start import WarmStart
+from trainer.job import Job, digest, open_job
+from trainer.models.embedding import EmbeddingModel
+
+__all__ = ["EmbedResult", "embed"]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EmbedResult:
+    """`output` is None on a worker that is not the chief, which writes nothing."""
+
+    vectors: WordVectors
+    output: str | None
+    job_dir: Path
+    metrics: dict[str, Any]
+
+
+def embed(config: EmbedConfig, *, saves_model: bool = True) -> EmbedResult:
+    """Train word vectors, or go on with the job in `config.job_dir`, and write them.
+
+    >>> embed(SkipGramConfig(corpus="articles.txt", dim=50)).vectors.neighbors("river")
+    """
+    team = join_team()
+    with local_files(config) as local, open_job(team.job_dir(local.job_dir), "embed") as job:
+        output = Path(local.output or job.path / "vectors.bin").expanduser()
+        if not team.is_chief:
+            job.forget_settings()  # The chief's folder decides what may be resumed.
+            vectors = _trained(local, job, team)[1]
+            shutil.rmtree(job.path)
+            return EmbedResult(vectors, None, job.path, {})
+        check_output_name(output)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with mirrored_logs(job.log_root):
+            model, vectors = _trained(local, job, team)
+            write_vectors(vectors, output)
+            write_projector(vectors, job.log_root)
+        if saves_model:
+            with replacing(job.path / "model.keras") as unfinished:
+                model.save(unfinished)
+        loss = _checkpoint(job).loss()
+        metrics = {"words": len(vectors), "dim": vectors.dim, "epochs": config.epochs, "loss": loss}
+        job.write_metrics(metrics)
+        return EmbedResult(vectors, config.output or str(output), job.path, metrics)
+
+
+def _checkpoint(job: Job) -> Checkpoint:
+    return Checkpoint(job.checkpoints / "state.npz")
+
+
+def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel, WordVectors]:
+    resources = Resources.of(config.threads, config.memory_bytes())
+    corpus = Corpus(config.corpus, job.checkpoints, resources)
+    settings, inputs = {"model": config.model, **config.result_settings()}, {"corpus": corpus.digest}
+    if config.init_vectors:
+        inputs["init_vectors"] = digest([locate_vectors(config.init_vectors)])
+    team.require_agreement((settings, inputs, config.epochs))
+    job.begin(settings, inputs)
+    try:
+        warm_start = WarmStart.of(config)
+        model = _train(config, corpus, warm_start, job, team)
+    except UserError:
+        # With no epoch to protect, the folder stays free for the corrected command.
+        if team.strategy is None and not _checkpoint(job).path.exists():
+            job.forget()
+        raise
+    corpus.remove_spill_files()
+    return model, warm_start.join(model) if warm_start else model.to_vectors()
+
+
+def _train(
+    config: EmbedConfig, corpus: Corpus, warm_start: WarmStart | None, job: Job, team: Team
+) -> EmbeddingModel:
+    checkpoint = _checkpoint(job)
+    position = Position(*team.chiefs(checkpoint.position()).tolist()).heading_for(config.epochs)
+    resumes = checkpoint.path.exists()
+    vocabulary = checkpoint.vocabulary() if resumes else corpus.tokens(config).vocabulary
+    model = build_model(config, vocabulary, corpus.resources, warm_start)
+    if resumes:
+        checkpoint.restore(model)
+    if position.done == position.last:
+        logger.info("%s has finished its %d epochs already", job.path, position.done)
+        return model
+    if position.done:
+        logger.info("Resuming after epoch %d", position.done)
+
+    batches = build_batches(config, corpus, model.uses_kernel, team.share)
+    callbacks = [AverageWorkers(team)] if team.strategy else []
+    if team.is_chief:
+        # Two checkpoints while one replaces the other, model.keras and the vectors.
+        require_disk(job.path, 3 * 4 * model.count_params(), "The model")
+        callbacks += [
+            SaveCheckpoint(checkpoint, position),
+            Throughput(),
+            keras.callbacks.TensorBoard(job.logs, write_graph=False),
+            ProbeNeighbors(job.logs / "train", config.probe_words, prints=isinstance(config, SoftmaxConfig)),
+        ]
+    fit(model, batches, config, position, callbacks)
+    return model
