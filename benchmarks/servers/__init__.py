@@ -1,0 +1,1 @@
+"""What `benchmarks.serving` drives: the baseline server, server processes and the load."""

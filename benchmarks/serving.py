@@ -1,0 +1,195 @@
+"""Our server under load from wrk: speed beside a plain ASGI handler, swaps, overload and limits.
+
+python -m benchmarks.serving saved_models/emojify/1 trainer/data/sample-test.csv
+"""
+
+import json
+import shutil
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Literal
+
+import cyclopts
+import numpy as np
+import psutil
+
+from benchmarks.measure import print_table
+from benchmarks.servers.load import bodies_of, run_load, under_load
+from benchmarks.servers.running import Running, baseline, ours
+from preprocessing.tables import read_texts
+from serving.server.options import Options
+
+Part = Literal["speed", "swaps", "overload", "limits"]
+
+CONNECTIONS = 64
+ROUNDS = 3
+SWAPS = 20
+OVERLOAD = 10
+OVERLOAD_ROWS = 100
+OVERLOAD_CONNECTIONS = 512
+MEMORY_CAP = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Setting:
+    version: Path
+    base_path: Path
+    sentences: list[str]
+
+    def add_version(self, number: int) -> Path:
+        return shutil.copytree(self.version, self.base_path / "draft").rename(self.base_path / str(number))
+
+
+def speed(server: Running, setting: Setting, seconds: float = 4) -> None:
+    """The two servers take turns, and each figure is the median of the rounds."""
+    bodies, rows = bodies_of(setting.sentences), []
+    with baseline(setting.version) as plain:
+        servers = {"baseline": plain, "ours": server}
+        for running in servers.values():
+            running.post(bodies[0])
+            run_load(running.url, bodies, CONNECTIONS, 1)
+        for connections in (CONNECTIONS, 1):
+            loads = defaultdict(list)
+            for _ in range(ROUNDS):
+                for name, running in servers.items():
+                    loads[name].append(run_load(running.url, bodies, connections, seconds))
+            rates = {name: median(load.answered_per_second for load in loads[name]) for name in loads}
+            rows += [
+                [
+                    connections,
+                    name,
+                    f"{rates[name]:,.0f}",
+                    f"{rates[name] / rates['baseline']:.1f}",
+                    f"{median(load.p50_ms for load in rounds):.2f}",
+                    f"{median(load.p99_ms for load in rounds):.2f}",
+                    sum(load.failed for load in rounds),
+                ]
+                for name, rounds in loads.items()
+            ]
+    print_table(["Connections", "Server", "Requests/s", "Ratio", "p50 ms", "p99 ms", "Failed"], rows)
+
+
+def swaps(server: Running, setting: Setting) -> None:
+    """A good version, a broken one and a rollback under load. Then the memory after each of many swaps."""
+    with under_load(server.url, bodies_of(setting.sentences), CONNECTIONS) as load:
+        good = setting.add_version(2)
+        server.wait_for_states({2: "AVAILABLE", 1: "END"})
+        broken = shutil.copytree(setting.version, setting.base_path / "draft")
+        for weights in broken.glob("variables/*.data-*"):
+            weights.write_bytes(b"cut short")
+        broken.rename(setting.base_path / "3")
+        server.wait_for_states({3: "END", 2: "AVAILABLE"})
+        shutil.rmtree(good)
+        server.wait_for_states({2: "END", 1: "AVAILABLE"})
+    print_table(
+        ["Requests across the swaps", "Failed", "p50 ms", "p99 ms"],
+        [[f"{load.replies:,}", load.failed, f"{load.p50_ms:.1f}", f"{load.p99_ms:.1f}"]],
+    )
+    shutil.rmtree(setting.base_path / "3")
+    sizes, serving = [server.megabytes()], 1
+    for number in range(4, 4 + SWAPS):
+        setting.add_version(number)
+        server.wait_for_states({number: "AVAILABLE", serving: "END"})
+        shutil.rmtree(setting.base_path / str(serving))
+        sizes.append(server.megabytes())
+        serving = number
+    shown = [0, 1, *range(5, SWAPS + 1, 5)]
+    print_table(["Swaps", *map(str, shown)], [["Resident MB", *(f"{sizes[swap]:.0f}" for swap in shown)]])
+
+
+def overload(server: Running, setting: Setting, seconds: float = 60) -> None:
+    """wrk cannot time refusals apart from answers, so one more caller does."""
+    bodies = bodies_of(setting.sentences, OVERLOAD_ROWS)
+    (sentence,) = bodies_of(setting.sentences[:1])
+    capacity = run_load(server.url, bodies, CONNECTIONS, 5).answered_per_second
+    time.sleep(2)  # The requests that wrk left in the queue.
+    before = median(server.post(sentence)[1] for _ in range(100))
+    # A connection also waits for its replies, so the pause aims above the target.
+    pause_ms = 1000 * OVERLOAD_CONNECTIONS / (1.5 * OVERLOAD * capacity)
+    times, sizes = defaultdict(list), []
+    with under_load(server.url, bodies, OVERLOAD_CONNECTIONS, pause_ms) as load:
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            status, milliseconds = server.post(bodies[0])
+            times[status].append(milliseconds)
+            sizes.append((end - time.monotonic(), server.megabytes()))
+            time.sleep(0.02)
+    after = [server.post(sentence) for _ in range(100)]
+    sixths = [max(size for left, size in sizes if left >= seconds * sixth / 6 - 1) for sixth in (5, 3, 0)]
+    offered = load.replies / load.seconds
+    print_table(
+        [f"Overload, {OVERLOAD_ROWS} sentences a request", "Measured"],
+        [
+            ["Requests/s that it can hold", f"{capacity:,.0f}"],
+            ["Requests/s offered", f"{offered:,.0f} ({offered / capacity:.1f} times)"],
+            ["Requests/s answered", f"{load.answered_per_second:,.0f}"],
+            ["Requests with no reply", load.dropped],
+            *(
+                [f"Status {status}: p50, p99 ms", "{:.1f}, {:.1f}".format(*np.percentile(taken, [50, 99]))]
+                for status, taken in sorted(times.items())
+            ),
+            [
+                "Most resident MB by a sixth, half and all of the time",
+                ", ".join(map("{:.0f}".format, sixths)),
+            ],
+            ["Next 100 requests: answered", sum(status == 200 for status, _ in after)],
+            ["The first of them, ms", f"{after[0][1]:.0f}"],
+            ["Their p50 ms, and before", f"{median(taken for _, taken in after):.1f}, {before:.1f}"],
+        ],
+    )
+
+
+def limits(server: Running, setting: Setting) -> None:
+    """Requests at and over each default limit, many at once, with a cap on the server's data segment."""
+    server.process.rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    size, rows = Options().max_request_bytes, Options().max_batch_size
+    prose = " ".join(sentence for sentence in setting.sentences if sentence.isascii()).replace('"', "")
+    prose *= size // len(prose) + 1
+    width = size // rows - 20
+    cases = {
+        "A body of 10 times the limit": json.dumps({"instances": [prose * 10]}),
+        "One sentence that fills the body": json.dumps({"instances": [prose[: size - 1000]]}),
+        "The most rows, filling the body": json.dumps(
+            {"instances": [prose[row * width :][:width] for row in range(rows)]}
+        ),
+        "A million rows": '{"instances":[' + ",".join(['""'] * 10**6) + "]}",
+        "A million empty lists": '{"instances":[' + ",".join(["[]"] * 10**6) + "]}",
+        "A million levels of nesting": '{"instances":' + "[" * 10**6,
+    }
+    table = []
+    with ThreadPoolExecutor(32) as callers:
+        for name, body in cases.items():
+            status, milliseconds = server.post(body)
+            statuses = Counter(status for status, _ in callers.map(server.post, [body] * 32))
+            together = ", ".join(f"{count} × {status}" for status, count in sorted(statuses.items()))
+            table.append([name, status, f"{milliseconds:,.0f}", together, f"{server.peak_megabytes():,.0f}"])
+    print_table(["Request", "Status alone", "ms", "32 at once", "Peak resident MB so far"], table)
+
+
+PARTS = {"speed": speed, "swaps": swaps, "overload": overload, "limits": limits}
+
+
+def main(version: Path, sentences: Path, *, only: list[Part] | None = None) -> None:
+    """Measure the server, which is started afresh for each part.
+
+    Args:
+        version: One version of an export.
+        sentences: A file of sentences to send.
+        only: A part to run. The default is all of them.
+    """
+    texts = list(read_texts(sentences))
+    for part in only or PARTS:
+        with tempfile.TemporaryDirectory() as base_path:
+            setting = Setting(version, Path(base_path), texts)
+            setting.add_version(1)
+            with ours(setting.base_path) as server:
+                PARTS[part](server, setting)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)
