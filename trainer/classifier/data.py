@@ -88,7 +88,7 @@ def input_files(config: ClassifyConfig) -> dict[str, Path]:
 
 def load_data(config: ClassifyConfig) -> Data:
     """Read what `config` names. The result serves any config with the same files and tokeniser."""
-    tables = _read_tables(config, input_files(config))
+    tables = read_tables(config, input_files(config))
     labels = sorted(set(tables["train"].labels))
     vectors = _read_usable_vectors(config)
     cut_chinese = needs_cutting(tables["train"].texts, vectors.words)
@@ -123,7 +123,7 @@ def batches(rows: Any, size: int = 512) -> Iterator[Any]:
         yield rows[start : start + size]
 
 
-def _read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, LabelledTexts]:
+def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, LabelledTexts]:
     def read(name: str, known_labels: Sequence[str] | None) -> LabelledTexts:
         if files[name] in (SAMPLE_TRAIN, SAMPLE_TEST):  # The flags describe the user's files.
             return read_labelled(files[name], known_labels=known_labels)
