@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test test-serving-runtime test-tfx lint
+.PHONY: run test test-browser test-serving-runtime test-tfx lint
 
 run: .venv/installed
 	$(BIN)/python -m trainer.task
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+# Needs Chromium or Chrome on PATH.
+test-browser: .venv/installed-dev
+	$(BIN)/python -m pytest tests/serving/server/browser
 
 # Exports must give the same answers on the TensorFlow release that TensorFlow Serving is built from.
 test-serving-runtime: .venv/installed-dev .venv-serving/installed
