@@ -67,7 +67,8 @@ def fetch(download: Download) -> Path:
             downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
             pooch.retrieve(download.url, download.sha256, archive.name, cache, downloader=downloader)
     except OSError as error:
-        cause = error.strerror or type(error).__name__
+        response = getattr(error, "response", None)
+        cause = error.strerror or type(error).__name__ if response is None else f"HTTP {response.status_code}"
         raise UserError(f"Could not download {download.url} ({cause}). {remedy}") from None
     except ValueError:
         raise UserError(f"{download.url} did not have the SHA-256 {download.sha256}. {remedy}") from None

@@ -30,6 +30,12 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\0": lzma.open,
 }
+_NOT_READ = {
+    rb"PAR1\x15": "a Parquet file. Save it as CSV or JSON Lines",
+    rb"\xd0\xcf\x11\xe0": "a spreadsheet or an office document. Save it as CSV or text, in UTF-8",
+    rb"%PDF-\d": "a PDF. Save its text as UTF-8",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed with Zstandard, 7-Zip or RAR. Unpack it first",
+}
 _DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 _NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 
@@ -201,7 +207,11 @@ def _member(name: str, file: IO[bytes]) -> Member:
         if re.match(signature, stream.peek()):
             stream = io.BufferedReader(_Checked(name, decompress(stream)), HEAD_BYTES)
             break
-    return Member(name, stream, stream.peek())
+    head = stream.peek()
+    for signature, what in _NOT_READ.items():
+        if re.match(signature, head):
+            raise UserError(f"{name} is {what}.")
+    return Member(name, stream, head)
 
 
 @contextmanager

@@ -9,9 +9,10 @@ logger = logging.getLogger(__name__)
 class Tally:
     """How many rows were left out for each reason, and where the first of them is."""
 
-    def __init__(self, name: str, unit: str = "line") -> None:
+    def __init__(self, name: str, unit: str = "line", item: str = "row") -> None:
         self.name = name
         self.unit = unit
+        self.item = item
         self.counts: Counter[str] = Counter()
         self.first: dict[str, int] = {}
 
@@ -22,8 +23,7 @@ class Tally:
 
     def report(self) -> None:
         for reason, count in self.counts.items():
-            place = f"{self.unit} {self.first[reason]:,}"
-            if count == 1:
-                logger.warning("%s: left out 1 row %s, at %s.", self.name, reason, place)
-            else:
-                logger.warning("%s: left out %d rows %s, the first at %s.", self.name, count, reason, place)
+            items = (
+                f"1 {self.item} {reason}," if count == 1 else f"{count:,} {self.item}s {reason}, the first"
+            )
+            logger.warning("%s: left out %s at %s %d.", self.name, items, self.unit, self.first[reason])

@@ -10,16 +10,21 @@ from mwparserfromhell.nodes import Tag, Wikilink
 
 from preprocessing.errors import UserError
 from preprocessing.files import CHUNK_BYTES, Member
+from preprocessing.tally import Tally
 
 logger = logging.getLogger(__name__)
 
 MAX_PAGE_CHARACTERS = 4_000_000  # About twice what Wikipedia lets a page be.
 MAX_XML_DEPTH = 100
+MAX_UNCLOSED_MARKS = 500  # The parser reads to the page's end for each.
 _NOT_PROSE_TAGS = {"gallery", "math", "ref", "references", "source", "syntaxhighlight", "table", "timeline"}
 # These work in every wiki, whatever its own names for them.
 _BUILT_IN_NAMESPACES = {"category", "file", "image", "media"}
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z]+)*|simple")
-_LEFT_OVER = re.compile(r"'{2,}|__[A-Z]+__")
+_LINE_BREAK = re.compile(r"</?br\b[^<>]*>", re.IGNORECASE)
+_OPENING_TAG = re.compile(r"<[a-zA-Z][^<>]*(?<!/)>")
+# Styles, switches such as __TOC__, and what an entity such as &#xD800; gives, which UTF-8 cannot hold.
+_LEFT_OVER = re.compile(r"'{2,}|__[A-Z]+__|[\ud800-\udfff]")
 
 
 def is_dump(head: bytes) -> bool:
@@ -37,6 +42,12 @@ def articles(member: Member) -> Iterator[str]:
         while dump.open_tags:
             dump.end(dump.open_tags[-1])
         yield from dump.take_articles()
+    dump.tally.report()
+
+
+def _unclosed_marks(markup: str) -> int:
+    tags = len(_OPENING_TAG.findall(markup)) - markup.count("</")
+    return max(tags, markup.count("[") - markup.count("]"), markup.count("{{") - markup.count("}}"))
 
 
 def _prose(markup: str, namespaces: set[str]) -> str:
@@ -45,8 +56,6 @@ def _prose(markup: str, namespaces: set[str]) -> str:
     for node in code.filter():
         if isinstance(node, Tag) and str(node.tag).lower() in _NOT_PROSE_TAGS:
             node.contents = ""
-        elif isinstance(node, Tag) and str(node.tag).lower() == "br":
-            node.self_closing, node.contents = False, " "
         elif isinstance(node, Wikilink):
             prefix, colon, _ = str(node.title).strip().partition(":")
             if colon and (prefix.casefold() in namespaces or _LANGUAGE_CODE.fullmatch(prefix)):
@@ -67,6 +76,7 @@ class _Dump:
         self.size = 0
         self.bytes_fed = 0
         self.finished: list[str] = []
+        self.tally = Tally(name, item="page")
         self.parser = expat.ParserCreate()
         self.parser.StartElementHandler = self.start
         self.parser.EndElementHandler = self.end
@@ -107,8 +117,15 @@ class _Dump:
             self.page[tag] = "".join(self.pieces)
         elif tag == "page":
             if self.is_article():
-                self.finished.append(self.page.get("text", ""))
+                self.keep(_LINE_BREAK.sub(" ", self.page.get("text", "")))
             self.page = {}
+
+    def keep(self, markup: str) -> None:
+        if _unclosed_marks(markup) <= MAX_UNCLOSED_MARKS:
+            self.finished.append(markup)
+        else:
+            reason = f"with more unclosed tags or brackets than the limit of {MAX_UNCLOSED_MARKS}"
+            self.tally.add(reason, self.parser.CurrentLineNumber)
 
     def is_article(self) -> bool:
         if "redirect" in self.page or self.page.get("text", "").lstrip()[:9].upper() == "#REDIRECT":

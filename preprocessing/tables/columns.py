@@ -71,7 +71,8 @@ class ColumnChooser:
     """Chooses a column by the user's flag, else by its name, else by what it holds."""
 
     def __init__(self, rows: Sequence[Row], header: Row | None, wanted: Wanted, name: str) -> None:
-        self.frame = pd.DataFrame([row.cells for row in rows], dtype=object).fillna("")
+        width = max(len(row.cells) for row in rows)
+        self.frame = pd.DataFrame([row.cells + [""] * (width - len(row.cells)) for row in rows], dtype=object)
         self.header = header
         self.widest = header or max(rows, key=lambda row: len(row.cells))
         self.wanted = wanted

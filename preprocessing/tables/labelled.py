@@ -1,5 +1,6 @@
 """Sentences with a label each."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from preprocessing.tables.columns import Wanted
 from preprocessing.tables.labels import MAX_LABEL_CHARACTERS, label_key, read_label_names, tidy
 from preprocessing.tables.rows import Row, stray_quote
 from preprocessing.tables.table import Table
+
+logger = logging.getLogger(__name__)
 
 _ROWS_THAT_MUST_REPEAT = 20
 _TOTALS = {"total", "grand total", "sum"}
@@ -69,7 +72,10 @@ def read_labelled(
             )
         labels = {cell: known[label_key(label)] for cell, label in labels.items()}
     table.tally.report()
-    return LabelledTexts(texts, [labels[cell] for cell in cells])
+    result = LabelledTexts(texts, [labels[cell] for cell in cells])
+    if not wanted.label_keys:
+        _warn_of_strays(table.name, result.labels, {labels[cell]: row for cell, row in first_rows.items()})
+    return result
 
 
 def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
@@ -95,7 +101,8 @@ def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
             if row.filled > usual_cells or "\n" in text:
                 odd_rows.append(row)
     if not texts:
-        raise UserError(f"{table.name} has no rows of data. Each needs a sentence and a label.")
+        column = table.layout.describe(text_at)
+        raise UserError(f"{table.name} has no row with text in column {column}. Check --text-column.")
     _check_quoting(table, odd_rows, set(map(label_key, usual_labels)))
     return texts, labels, first_rows
 
@@ -125,6 +132,15 @@ def _check_quoting(table: Table, odd_rows: list[Row], usual_keys: set[str]) -> N
         _, delimiter, last_cell = first_line.rpartition(table.dialect.delimiter)
         if line_end and delimiter and label_key(last_cell) in usual_keys:
             raise stray_quote(table.name, row.line)
+
+
+def _warn_of_strays(name: str, labels: list[str], rows: dict[str, Row]) -> None:
+    """Among labels that recur, one that does not is often a slip, such as `joy.` or `#N/A`."""
+    counts = Counter(labels)
+    strays = [label for label, count in counts.items() if count == 1]
+    if strays and len(labels) >= _ROWS_THAT_MUST_REPEAT:
+        line = rows[strays[0]].line
+        logger.warning("%s: labels with only one row: %s, the first at line %d.", name, _listed(strays), line)
 
 
 def _spellings(cells: list[str]) -> dict[str, str]:

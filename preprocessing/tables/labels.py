@@ -21,8 +21,8 @@ def tidy(label: str) -> str:
 
 @lru_cache(maxsize=1024)
 def label_key(label: str) -> str:
-    """What the spellings of a label share: they may differ in case, and in how an emoji is to be drawn."""
-    return re.sub("[\ufe0e\ufe0f\u200b]", "", unicodedata.normalize("NFC", tidy(label).casefold()))
+    """What a label's spellings share: they may differ in case, in width, and in how an emoji is drawn."""
+    return re.sub("[\ufe0e\ufe0f\u200b]", "", tidy(unicodedata.normalize("NFKC", label)).casefold())
 
 
 def read_label_names(path: str | Path, encoding: str) -> list[str]:

@@ -23,6 +23,7 @@ MAX_COLUMNS = 1_000
 SAMPLE_ROWS = 200
 NESTED = "\0"  # Stands for a JSON list or object, which is neither a text nor a label.
 _DELIMITERS = "\t;,|"  # Of two that fit equally, the one that is rarer in prose comes first.
+_JSON_LINES_NAME = re.compile(r"\.(jsonl|ndjson)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS + 1))
 
@@ -30,6 +31,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS + 1))
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    source: str = ""  # Its last line, as the file has it.
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -59,8 +61,8 @@ def first_lines(head: str) -> list[str]:
     return [line + "\n" for line in head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip()]
 
 
-def is_json_lines(head: str) -> bool:
-    return bool(re.match(r'\s*\{\s*"[^"\n]*"\s*:', head))
+def is_json_lines(head: str, name: str) -> bool:
+    return bool(re.match(r'\s*\{\s*"[^"\n]*"\s*:', head) or (head.strip() and _JSON_LINES_NAME.search(name)))
 
 
 def find_dialect(head: str) -> Dialect:
@@ -88,10 +90,10 @@ def _has_bare_quotes(lines: list[str]) -> bool:
 
 
 def delimited_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
-    start, size = 1, 0
+    start, size, line = 1, 0, ""
 
     def bounded() -> Iterator[str]:
-        nonlocal size
+        nonlocal size, line
         for line in lines:
             size += len(line)
             if size > MAX_LINE_CHARACTERS:
@@ -106,7 +108,7 @@ def delimited_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterato
     try:
         for cells in reader:
             _check_width(len(cells), name, start)
-            yield Row(start, [cell.strip().lstrip("\ufeff") for cell in cells])
+            yield Row(start, [cell.strip().lstrip("\ufeff") for cell in cells], line)
             start, size = reader.line_num + 1, 0
     except csv.Error:
         raise stray_quote(name, start) from None

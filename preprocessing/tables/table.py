@@ -8,7 +8,7 @@ from itertools import chain, islice
 from preprocessing.errors import UserError
 from preprocessing.files import split_lines
 from preprocessing.tables.columns import Wanted
-from preprocessing.tables.layout import find_layout
+from preprocessing.tables.layout import find_layout, named_header
 from preprocessing.tables.rows import (
     NESTED,
     SAMPLE_ROWS,
@@ -31,7 +31,7 @@ class Table:
     def __init__(self, head: str, rest: Iterable[str], name: str, wanted: Wanted) -> None:
         self.name = name
         self.tally = Tally(name)
-        self.dialect = None if is_json_lines(head) else find_dialect(head)
+        self.dialect = None if is_json_lines(head, name) else find_dialect(head)
         if re.match(r'\s*\[\s*[{\[]\s*"', head):
             raise UserError(f"{name} is one JSON array. Save it as JSON Lines, with an object on each line.")
         lines = split_lines(chain([head], rest), name)
@@ -41,6 +41,8 @@ class Table:
         self.sample = list(islice(self._rows, _LABELLED_SAMPLE_ROWS if wanted.labelled else SAMPLE_ROWS))
         if not self.sample:
             raise UserError(f"{name} is empty. It needs a sentence in each row.")
+        if self._has_one_column(wanted):
+            self.sample, self._rows = list(map(_uncut, self.sample)), map(_uncut, self._rows)
         self.layout = layout = find_layout(self.sample, wanted, name, keys)
         self.width = max(self.dialect.width if self.dialect else 0, len((layout.header or Row(0, [])).cells))
         labels = "" if layout.label is None else f", labels from column {layout.describe(layout.label)}"
@@ -76,9 +78,25 @@ class Table:
     def error(self, row: Row, problem: str) -> UserError:
         return UserError(f"{self.name}, line {row.line:,}, {problem}")
 
+    def _has_one_column(self, wanted: Wanted) -> bool:
+        """Whether the delimiters are only punctuation: most rows have none, or commas as prose has them."""
+        header = named_header(self.sample, wanted)
+        if not self.dialect or wanted.labelled or (header and header.filled > 1):
+            return False
+        if wanted.text_column and wanted.text_column.isdecimal():
+            return self.dialect.width == 1
+        cut = [row for row in self.sample if row.filled > 1]
+        like_prose = self.dialect.delimiter == "," and all(", " in row.source for row in cut)
+        return self.dialect.width == 1 or (like_prose and self.dialect.regularity < 0.9)
+
     def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
             if row.filled:
                 yield row
             else:
                 self.tally.add("with no content", row.line)
+
+
+def _uncut(row: Row) -> Row:
+    is_cut = row.filled > 1 and not any("\n" in cell for cell in row.cells)
+    return Row(row.line, [row.source.strip() if is_cut else " ".join(row.cells).strip()])

@@ -33,7 +33,7 @@ def read_texts(path: str | Path, *, encoding: str = "utf-8", text_column: str | 
 
 def is_table(head: str, name: str, text_column: str | None) -> bool:
     """Whether the start of a file shows a table. Prose has commas too, so it takes more than those."""
-    if is_json_lines(head) or (head.strip() and _TABLE_NAME.search(name)):
+    if is_json_lines(head, name) or (head.strip() and _TABLE_NAME.search(name)):
         return True
     if len(head) > _SNIFFED_CHARACTERS:
         head = head[:_SNIFFED_CHARACTERS].rpartition("\n")[0]
@@ -62,10 +62,7 @@ def _has_short_column(rows: list[Row]) -> bool:
 def column_texts(head: str, rest: Iterable[str], name: str, text_column: str | None) -> Iterator[str]:
     table = Table(head, rest, name, Wanted(text_column))
     for row in table:
-        if table.width == 1 and len(row.cells) > 1:
-            yield ", ".join(row.cells)  # With one column, a comma can only be part of the text.
-        elif table.overflows(row) and row.cell(table.layout.text + 1):
+        if table.overflows(row) and row.cell(table.layout.text + 1):
             raise table.overflow_error(row)
-        else:
-            yield table.cell(row, table.layout.text)
+        yield table.cell(row, table.layout.text)
     table.tally.report()

@@ -46,6 +46,8 @@ def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: 
     if max_vocab is not None and max_vocab < 1:
         raise UserError(f"--max-vocab must be at least 1, but it is {max_vocab}.")
     check_encoding(encoding)
+    if str(source) in downloads.VECTORS:
+        encoding = "utf-8"  # The flag was meant for the user's own files.
     with open_member(locate_vectors(source)) as member:
         head = member.head.removeprefix(codecs.BOM_UTF8)
         for signature, what in _OTHER_FILES.items():

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 
 import numpy as np
+import orjson
 
 from preprocessing.errors import UserError
 from preprocessing.files import Member, line_blocks
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _BLANKS = " \t\v\f"
 _SAMPLE_ROWS = 50
+# A blank becomes a comma, and a byte that no number has becomes one that JSON refuses.
+_TO_JSON = bytes(byte if byte in b"0123456789+-.eE\n" else b"!,"[byte in b" \t"] for byte in range(256))
 
 Rows = tuple[list[str], Sequence[int]]
 
@@ -37,7 +40,8 @@ def read_text(member: Member, max_vocab: int | None, encoding: str) -> WordVecto
     for block, numbers in chain([(lines, places)], blocks):
         wanted = block[: collector.room]
         numbers = numbers[: len(wanted)]
-        parsed = _parse_regular(wanted, separator, dim) or _parse_each(wanted, numbers, dim, collector)
+        with np.errstate(over="ignore"):  # The collector names the line of a number that is too large.
+            parsed = _parse_regular(wanted, separator, dim) or _parse_each(wanted, numbers, dim, collector)
         collector.add(*parsed, numbers)
         if collector.room == 0:
             break
@@ -92,15 +96,17 @@ def _find_dim(lines: list[str], header: Header | None, name: str) -> int:
 
 
 def _parse_regular(lines: list[str], separator: str, dim: int) -> tuple[list[str], Matrix] | None:
-    """The fast way, for a block in which each line is one field and then `dim` numbers."""
-    words, _, numbers = zip(*[line.partition(separator) for line in lines], strict=True)
+    """The fast way, for a block in which each line is one field and then `dim` plainly spelled numbers.
+
+    The numbers are rewritten as a JSON array, which orjson parses over twice as fast as `np.loadtxt` would.
+    """
+    words, _, numbers = zip(*[line.rstrip(_BLANKS).partition(separator) for line in lines], strict=True)
     joined = "".join(words)
-    if not all(words) or " " in joined or "\t" in joined or not numbers[0].strip():
+    if not all(words) or any(blank in joined for blank in _BLANKS):
         return None
-    if not all(map(str.isascii, numbers)):
-        return None
+    rows = "\n".join(numbers).encode().translate(_TO_JSON).replace(b"\n", b"],[")
     try:
-        block = np.loadtxt(numbers, np.float32, comments=None, ndmin=2)
+        block = np.array(orjson.loads(b"[[%b]]" % rows), np.float32)
     except ValueError:
         return None
     return (list(words), block) if block.shape == (len(lines), dim) else None
@@ -124,8 +130,7 @@ def _parse_each(
             )
         words.append(word.decode())
         rows.append([float(number) for number in numbers])
-    with np.errstate(over="ignore"):  # The collector names the line of a number that is too large.
-        return words, np.array(rows, np.float32)
+    return words, np.array(rows, np.float32)
 
 
 def _has_spare_number(word: bytes, numbers: list[bytes]) -> bool:

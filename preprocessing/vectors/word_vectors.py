@@ -100,7 +100,9 @@ class WordVectors:
 
     def _suggest(self, word: str) -> str:
         word = word.lower()
-        alike = (known for known in self._lowercase_rows if abs(len(known) - len(word)) <= 2)
+        # difflib is slow, and a slip seldom changes both ends of a word.
+        near = (known for known in self._lowercase_rows if known[:1] == word[:1] or known[-1:] == word[-1:])
+        alike = (known for known in near if abs(len(known) - len(word)) <= 2)
         close = [self.words[self._lowercase_rows[known]] for known in difflib.get_close_matches(word, alike)]
         return f"Close spellings: {', '.join(map(repr, close))}." if close else "No spelling is close to it."
 
