@@ -1,0 +1,29 @@
+import keras
+import numpy as np
+import tensorflow as tf
+
+from preprocessing.embedding_layers import frozen_embedding
+from preprocessing.vectors import WordVectors
+
+CASED = WordVectors(["Cat", "cat", "École", "!"], [[1, 0], [9, 9], [2, 3], [0, 3]])
+
+
+def test_cased_vectors_serve_lower_cased_text():
+    vectorize, embed = frozen_embedding(CASED)
+    ids = vectorize(["cat ÉCOLE!", "zebra"])
+    assert embed(ids).numpy().tolist() == [[[1, 0], [2, 3], [0, 3]], [[1, 2], [0, 0], [0, 0]]]
+    assert embed.compute_mask(ids).numpy().tolist() == [[True, True, True], [True, False, False]]
+    assert not embed.trainable_weights
+
+
+def test_the_whitespace_tokeniser_keeps_case():
+    vectorize, embed = frozen_embedding(CASED, "whitespace")
+    assert embed(vectorize(["cat Cat"])).numpy().tolist() == [[[9, 9], [1, 0]]]
+
+
+def test_words_that_cannot_be_tokens_do_not_shift_the_rows(tmp_path):
+    words = ["[UNK]", "new york", "a\nb", "x" * 10_000, "cat\0", "cat"]
+    layers = frozen_embedding(WordVectors(words, np.arange(6)[:, np.newaxis]), "whitespace")
+    assert layers[0].get_vocabulary() == ["", "[UNK]", "cat"]
+    keras.Sequential([keras.Input((), dtype="string"), *layers]).save(tmp_path / "model.keras")
+    assert keras.saving.load_model(tmp_path / "model.keras")(tf.constant(["cat"])).numpy().tolist() == [[[5]]]

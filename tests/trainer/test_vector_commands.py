@@ -1,0 +1,62 @@
+import re
+
+import pytest
+
+from preprocessing.vectors import read_vectors
+
+
+@pytest.fixture
+def ask(emojify, tmp_path):
+    """Runs a command on a few vectors, and checks that it does without TensorFlow."""
+    (tmp_path / "few.txt").write_text("man 1 0 0\nking 3 0 4\nwoman 0 1 0\nqueen 0 3 4\n\x1b[2J -1 0 0\n")
+
+    def ask(*arguments, **options):
+        result = emojify(*arguments, "--vectors", "few.txt", env={"PYTHONPROFILEIMPORTTIME": "1"}, **options)
+        imported = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
+        assert "numpy" in imported
+        assert not imported & {"tensorflow", "keras", "numba", "pandas"}
+        return result
+
+    return ask
+
+
+def test_neighbors_are_listed_and_drawn(ask, tmp_path):
+    printed = ask("neighbors", "King", "woman", "--top", 1, "--plot", "plot.png").stdout
+    assert printed.split() == ["King", "0.6400", "queen", "woman", "0.6000", "queen"]
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_similarity(ask):
+    assert ask("similarity", "man", "king").stdout == "0.6000\n"
+
+
+def test_analogy_shows_control_codes_as_text(ask):
+    answers = ask("analogy", "man", "king", "woman").stdout.splitlines()[1:]
+    assert [line.split() for line in answers] == [["0.9242", "queen"], ["0.2981", r"'\x1b[2J'"]]
+
+
+def test_convert_keeps_the_first_words(ask, tmp_path):
+    assert "2 words of 3 dimensions" in ask("convert", "--output", "new/two.bin", "--max-vocab", 2).stdout
+    assert read_vectors(tmp_path / "new/two.bin").matrix.tolist() == [[1, 0, 0], [3, 0, 4]]
+
+
+def test_evaluate_reports_scores_and_coverage(ask, tmp_path):
+    (tmp_path / "analogies").write_text("man king woman queen\nman king boy prince\n")
+    (tmp_path / "pairs").write_text("man woman 1\nman king 2\nking queen 3\n")
+    analogies, pairs = ask("evaluate", "--analogies", "analogies", "--pairs", "pairs").stdout.splitlines()
+    assert "1.0000 on 1 of 2 questions" in analogies
+    assert "1.0000 on 3 of 3 questions" in pairs
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["neighbors", "king", "quen"], "Close spellings: 'queen'"),
+        (["neighbors", "king", "--top", 0], "at least 1"),
+        (["convert", "--output", "few.csv"], "does not name a format"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_no_result(ask, arguments, message):
+    result = ask(*arguments, status=2)
+    assert message in result.stderr
+    assert not result.stdout
