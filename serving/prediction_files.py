@@ -3,13 +3,15 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import Literal, TextIO, TypeVar
 
 from preprocessing.errors import UserError
 from serving.client import Prediction
 
+Item = TypeVar("Item")
 Format = Literal["text", "csv", "jsonl"]
 Rows = Iterable[tuple[str, Prediction]]
 
@@ -26,7 +28,13 @@ def format_of(path: Path) -> Format:
 
 
 def write_predictions(rows: Rows, file: TextIO, format: Format) -> None:
-    _WRITERS[format](rows, file)
+    _WRITERS[format](started(rows), file)
+
+
+def started(items: Iterable[Item]) -> Iterator[Item]:
+    """The same items, with the first already fetched, so that a failure to start comes before any output."""
+    rest = iter(items)
+    return chain(list(islice(rest, 1)), rest)
 
 
 def _write_text(rows: Rows, file: TextIO) -> None:
@@ -38,9 +46,8 @@ def _write_text(rows: Rows, file: TextIO) -> None:
 def _write_csv(rows: Rows, file: TextIO) -> None:
     # Text is always quoted, because a spreadsheet that splits at ";" would find new cells in it.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    for number, (text, prediction) in enumerate(rows):
-        if number == 0:  # Not before, so that a failure to start prints nothing.
-            print("text,emoji,score", file=file)
+    print("text,emoji,score", file=file)
+    for text, prediction in rows:
         writer.writerow([_inert(text), _inert(prediction.emoji), _scores(prediction)[0]])
 
 

@@ -1,7 +1,6 @@
 """Our server or the baseline as a process on loopback."""
 
 import socket
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -60,7 +59,7 @@ def _running(*arguments: object) -> Iterator[Running]:
 
     command = [PYTHON, "-m", *map(str, arguments), str(port)]
     with (
-        psutil.Popen(command, stderr=subprocess.DEVNULL) as process,
+        psutil.Popen(command) as process,
         httpx.Client(timeout=120, trust_env=False) as http,
     ):
         try:

@@ -9,10 +9,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from serving.server.errors import Code, RestError
+from serving.server.pieces import run_in_pieces
 from serving.server.signature import Arrays, Signature, row_count
 
 Run = Callable[[str, Arrays], Arrays]
@@ -24,7 +26,7 @@ class _Job:
     signature_name: str
     inputs: Arrays
     rows: int
-    kind: Hashable  # Jobs of one kind can be stacked.
+    kind: Hashable | None  # Jobs of one kind can be stacked and cut. One with no kind runs as it came.
     answer: asyncio.Future[Outcome]
 
 
@@ -55,7 +57,7 @@ class Batcher:
     async def submit(self, signature: Signature, inputs: Arrays) -> Arrays:
         """Wait for the model's outputs. A job that is cancelled while it waits is never run."""
         rows = row_count(inputs)
-        kind: Hashable = object()
+        kind: Hashable | None = None
         if rows and self._merge and signature.batchable:
             kind = (signature.name, *(inputs[name].shape[1:] for name in signature.inputs))
         job = _Job(signature.name, inputs, rows or 1, kind, self._loop.create_future())
@@ -90,7 +92,7 @@ class Batcher:
             batch = [self._waiting.popleft()]
             rows = batch[0].rows
             passed_over = []
-            while self._merge and self._waiting and len(passed_over) < self._max_batch_size:
+            while batch[0].kind and self._waiting and len(passed_over) < self._max_batch_size:
                 if rows + self._waiting[0].rows > self._max_batch_size:
                     break
                 job = self._waiting.popleft()
@@ -115,10 +117,11 @@ class Batcher:
 
     def _run_together(self, batch: Sequence[_Job]) -> list[Arrays]:
         first = batch[0]
+        run = partial(self._run, first.signature_name)
         if len(batch) == 1:
-            return [self._run(first.signature_name, first.inputs)]
+            return [run_in_pieces(run, first.inputs) if first.kind else run(first.inputs)]
         stacked = {name: np.concatenate([job.inputs[name] for job in batch]) for name in first.inputs}
-        outputs = self._run(first.signature_name, stacked)
+        outputs = run_in_pieces(run, stacked)
         if row_count(outputs) != row_count(stacked):
             raise ValueError("The outputs cannot be shared out by rows.")
         shares, start = [], 0

@@ -45,7 +45,7 @@ class Options:
     enable_model_warmup: bool = True
     """Replay a version's warm-up requests before it takes traffic."""
     enable_batching: bool = True
-    """Merge requests that wait. Give =false for a model whose rows affect each other."""
+    """Merge waiting requests and cut large ones. Give =false for a model whose rows affect each other."""
     max_batch_size: Positive = 1000
     """The most rows in a request, and in a batch."""
     max_enqueued_batches: Positive = 10

@@ -14,6 +14,7 @@ from cyclopts import Parameter
 from preprocessing.atomic import replacing
 from preprocessing.console import import_tensorflow_quietly, progress_bar
 from preprocessing.errors import UserError
+from serving.addresses import default_export_dir
 from trainer.cli.app import app
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ logger = logging.getLogger(__name__)
 
 Predictor = Callable[[list[str]], list["Prediction"]]
 
-_DEFAULT_EXPORT_DIR = "saved_models/emojify"
 _CHUNK_ROWS = 256
 
 
@@ -49,7 +49,7 @@ def predict(
         text_column: The column of a table that holds the text: a name, or 1, 2...
         encoding: Encoding of --input.
     """
-    from serving.prediction_files import format_of, write_predictions
+    from serving.prediction_files import format_of, started, write_predictions
 
     if bool(text) == bool(input):
         raise UserError('Give either sentences or --input FILE, as in: predict "pizza tonight?"')
@@ -62,7 +62,8 @@ def predict(
     if input:
         from preprocessing.tables import read_texts
 
-        sentences = read_texts(input, encoding=encoding, text_column=text_column)
+        # A file that cannot be read is refused before the seconds that a model takes to load.
+        sentences = started(read_texts(input, encoding=encoding, text_column=text_column))
 
     with ExitStack() as stack:
         predictor = _remote(url, stack) if url is not None else _local(export_dir, stack)
@@ -92,7 +93,7 @@ def _local(export_dir: str | None, stack: ExitStack) -> Predictor:
     from serving.client import Prediction
     from serving.saved_model import ExportedModel
 
-    model = stack.enter_context(ExportedModel(export_dir or _DEFAULT_EXPORT_DIR))
+    model = stack.enter_context(ExportedModel(export_dir or default_export_dir()))
     names = [field.name for field in fields(Prediction)]
 
     def predictor(texts: Sequence[str]) -> list[Prediction]:

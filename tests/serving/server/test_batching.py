@@ -4,6 +4,7 @@ import threading
 import numpy as np
 
 from serving.server.batching import Batcher
+from serving.server.pieces import MAX_PIECE_BYTES
 from serving.server.signature import Signature, Tensor
 
 ROWS = {"x": Tensor("int64", None)}
@@ -68,6 +69,14 @@ def test_outputs_that_are_not_by_row_are_never_shared_out():
 
 def test_a_cancelled_request_is_not_run():
     assert run_queued([(DOUBLE, [1]), (DOUBLE, [2]), (DOUBLE, [3])], cancel=[1]) == ([[2], [6]], [[1, 3]])
+
+
+def test_much_text_runs_in_pieces_unless_merging_is_off():
+    texts = np.array([b"a" * MAX_PIECE_BYTES, b"b"], object)
+    answers, batches = run_queued([(DOUBLE, texts)])
+    assert answers == [list(2 * texts)]
+    assert list(map(len, batches)) == [1, 1]
+    assert list(map(len, run_queued([(DOUBLE, texts)], merge=False)[1])) == [2]
 
 
 def test_merging_can_be_switched_off():
