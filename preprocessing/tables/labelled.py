@@ -83,7 +83,8 @@ def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
     text_at, label_at = table.layout.text, table.layout.label
     assert label_at is not None
     usual_cells = mode(row.filled for row in table.sample if row.filled > 1 or row is table.sample[-1])
-    texts, labels, odd_rows = [], [], []
+    texts: list[str] = []
+    labels, odd_rows = [], []
     first_rows: dict[str, Row] = {}
     usual_labels: set[str] = set()
     for row in table:

@@ -21,7 +21,8 @@ def read_binary(member: Member, header: Header, max_vocab: int | None, encoding:
     pending, unreadable = b"", 0
     while collector.room != 0 and (data := member.stream.read(CHUNK_BYTES)):
         pending += data
-        words, rows, end, room = [], [], 0, collector.room
+        words: list[str] = []
+        rows, end, room = [], 0, collector.room
         while len(words) != room and (found := record.match(pending, end)):
             words.append(_decode(found[1], encoding))
             rows.append(found[2])

@@ -59,7 +59,9 @@ class Collector:
         if self.header and self.rows_read > self.header.count:
             raise self.wrong_count("more follow")
         if not (finite := np.isfinite(block).all(axis=1)).all():
-            raise self.error(places[finite.argmin()], "has a number that is not finite. Remove that row.")
+            raise self.error(
+                places[int(finite.argmin())], "has a number that is not finite. Remove that row."
+            )
         if len(longest := max(words, key=len)) > MAX_WORD_CHARACTERS:
             raise self.long_word(places[words.index(longest)])
         fresh = dict.fromkeys(words)

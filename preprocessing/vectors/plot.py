@@ -38,7 +38,7 @@ def plot_neighbors(vectors: WordVectors, words: Sequence[str], path: str | Path,
     points = _project(np.stack([vectors[word] for word in groups]))
     for (word, group), point in zip(groups.items(), points, strict=True):
         color, weight = f"C{group % 10}", "bold" if word in asked else "normal"
-        axes.scatter(*point, color=color, s=50 if word in asked else 12)
+        axes.scatter(point[0], point[1], color=color, s=50 if word in asked else 12)
         axes.annotate(
             word, point, (4, 4), textcoords="offset points", color=color, weight=weight, parse_math=False
         )
