@@ -52,7 +52,7 @@ def create_pipeline(
     )
     vectors.add_upstream_node(gate)
     trainer = tfx.components.Trainer(
-        examples,
+        examples=examples,
         base_model=vectors.outputs["vectors"],
         run_fn=f"{training.__name__}.run_fn",
         train_args=tfx.proto.TrainArgs(splits=example_gen.training_splits),
@@ -66,7 +66,7 @@ def create_pipeline(
     )
     score = "accuracy" if classify_config.optimize == "accuracy" else "macro_f1"
     evaluator = tfx.components.Evaluator(
-        examples,
+        examples=examples,
         model=trainer.outputs["model"],
         baseline_model=resolver.outputs["model"],
         eval_config=eval_config(score, config.min_score),

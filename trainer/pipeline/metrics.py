@@ -42,7 +42,8 @@ def scores(confusion: Confusion) -> dict[str, float]:
 class _CountAnswers(beam.CombineFn):
     def __init__(self, model_name: str) -> None:
         self.model_name = model_name
-        self.keys = {name: tfma.metrics.MetricKey(name=name, model_name=model_name) for name in SCORES}
+        # A threshold that is given by name finds only a key that says nothing of weights.
+        self.keys = {name: tfma.metrics.MetricKey(name, model_name, example_weighted=None) for name in SCORES}
 
     def create_accumulator(self) -> Confusion:
         return Counter()

@@ -2,6 +2,7 @@
 
 import logging
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from tfx import v1 as tfx
 from tfx.orchestration.metadata import Metadata
 
 from preprocessing.atomic import replacing
+from preprocessing.downloads import CORPORA, VECTORS
 from preprocessing.errors import UserError
 from serving.addresses import default_export_dir, has_scheme
 from serving.transfer import reporting_failure
@@ -78,14 +80,8 @@ def compile_pipeline(
     """Write a Vertex AI pipeline job (.json) or a Kubeflow pipeline (.yaml), whose steps run in `image`."""
     if output.suffix not in (".json", ".yaml", ".yml"):
         raise UserError(f"--compile takes a .json file for Vertex AI or a .yaml for Kubeflow, not {output}.")
-    shared = {
-        "job_dir": config.job_dir,
-        "export_dir": classify_config.export_dir or default_export_dir(),
-        "schema": config.schema,
-        **{name: getattr(classify_config, name) for name in ("train", "valid", "test", "labels")},
-    }
-    for name, path in shared.items():
-        if path and not has_scheme(path) and not posixpath.isabs(path):
+    for name, path in _paths(config, embed_config, classify_config):
+        if path and not (has_scheme(path) or posixpath.isabs(path) or path in CORPORA | VECTORS):
             raise UserError(
                 f"Each step runs in a container of its own, where {flag(name)} {path} means nothing. "
                 "Give an address such as gs://bucket/folder, or the absolute path of a shared mount."
@@ -95,3 +91,14 @@ def compile_pipeline(
     with replacing(output) as partial:
         runner = kubeflow.KubeflowV2DagRunner(options, str(partial.parent), partial.name)
         runner.run(create_pipeline(config, embed_config, classify_config))
+
+
+def _paths(
+    config: PipelineConfig, embed_config: EmbedConfig, classify_config: ClassifyConfig
+) -> Iterator[tuple[str, str | None]]:
+    yield from (("job_dir", config.job_dir), ("schema", config.schema))
+    yield from (("corpus", path) for path in embed_config.corpus)
+    yield "init_vectors", embed_config.init_vectors
+    yield "export_dir", classify_config.export_dir or default_export_dir()
+    for name in ("train", "valid", "test", "labels", "vectors"):
+        yield name, getattr(classify_config, name)

@@ -33,9 +33,9 @@ def SchemaKeeper(
     """Give the schema at `path`. If there is none yet, the inferred one is written there first."""
     with reporting_failure(f"use the schema {path}"):
         if not tf.io.gfile.exists(path):
-            _write(_with_any_text(_read(posixpath.join(inferred.uri, SCHEMA_FILE))), path)
+            _write(_with_any_text(read_schema(posixpath.join(inferred.uri, SCHEMA_FILE))), path)
             logger.info("Later runs must fit %s, which you may edit.", path)
-        _write(_read(path), posixpath.join(schema.uri, SCHEMA_FILE))
+        _write(read_schema(path), posixpath.join(schema.uri, SCHEMA_FILE))
 
 
 @tfx.dsl.components.component
@@ -65,7 +65,7 @@ def _with_any_text(schema: schema_pb2.Schema) -> schema_pb2.Schema:
     return schema
 
 
-def _read(path: str) -> schema_pb2.Schema:
+def read_schema(path: str) -> schema_pb2.Schema:
     with tf.io.gfile.GFile(path, "rb") as file:
         try:
             return text_format.Parse(file.read().decode("utf-8-sig"), schema_pb2.Schema())

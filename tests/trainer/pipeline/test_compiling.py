@@ -1,0 +1,83 @@
+"""The definitions for Kubeflow Pipelines and Vertex AI. No cluster runs them here."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import tensorflow as tf
+import yaml
+from google.protobuf import json_format
+from kfp.pipeline_spec import pipeline_spec_pb2
+from tfx.utils.import_utils import import_class_by_path
+
+from preprocessing.errors import UserError
+from tests.trainer.pipeline.inputs import ROWS, write_table
+from trainer.configs.classify import HybridConfig
+from trainer.configs.embed import GloveConfig
+from trainer.configs.pipeline import PipelineConfig
+from trainer.pipeline.runners import compile_pipeline
+
+PIPELINE = PipelineConfig(job_dir="ram://bucket/pipeline")
+CLASSIFIER = HybridConfig(export_dir="ram://bucket/models")
+
+
+def compiled(path, pipeline=PIPELINE, embedding=None, classifier=CLASSIFIER):
+    compile_pipeline(pipeline, embedding or GloveConfig(), classifier, path, "team/emojify:1")
+    return path.read_text()
+
+
+def test_the_kubeflow_definition_is_valid_and_trains_only_on_checked_data(tmp_path):
+    definition = yaml.safe_load(compiled(tmp_path / "pipeline.yaml"))
+    tasks = json_format.ParseDict(definition, pipeline_spec_pb2.PipelineSpec()).root.dag.tasks
+    assert "AnomalyGate" in tasks["Vectors"].dependent_tasks
+    assert "Vectors" in tasks["Trainer"].dependent_tasks
+    assert "Evaluator" in tasks["Pusher"].dependent_tasks
+    assert not any(task.caching_options.enable_cache for task in tasks.values())
+
+
+def test_every_step_of_the_vertex_job_names_the_image_and_code_that_it_has(tmp_path):
+    job = json.loads(compiled(tmp_path / "pipeline.json"))
+    assert job["runtimeConfig"]["gcsOutputDirectory"] == PIPELINE.job_dir
+    executors = job["pipelineSpec"]["deploymentSpec"]["executors"].values()
+    steps = [executor["container"] for executor in executors if "container" in executor]
+    assert len(steps) == 10
+    for step in steps:
+        assert step["image"] == "team/emojify:1"
+        assert import_class_by_path(step["args"][1]).Do
+
+
+def test_the_first_step_runs_from_its_compiled_arguments(tmp_path):
+    classifier = replace(CLASSIFIER, train=write_table(tmp_path / "train.csv", ROWS))
+    definition = yaml.safe_load(compiled(tmp_path / "pipeline.yaml", classifier=classifier))
+    parameters = definition["root"]["dag"]["tasks"]["ExampleGen"]["inputs"]["parameters"]
+    output = definition["components"]["ExampleGen"]["outputDefinitions"]["artifacts"]["examples"]
+    artifact = {"name": "examples", "type": output["artifactType"], "uri": str(tmp_path / "examples")}
+    # What the cluster puts in the place of {{$}}.
+    invocation = {
+        "inputs": {
+            "parameterValues": {name: p["runtimeValue"]["constant"] for name, p in parameters.items()}
+        },
+        "outputs": {"artifacts": {"examples": {"artifacts": [artifact]}}, "outputFile": f"{tmp_path}/out"},
+    }
+    step = definition["deploymentSpec"]["executors"]["ExampleGen_executor"]["container"]
+    arguments = [argument.replace("{{$}}", json.dumps(invocation)) for argument in step["args"]]
+    subprocess.run([sys.executable, *step["command"][1:], *arguments], check=True)
+    records = tf.data.TFRecordDataset([*map(str, tmp_path.glob("examples/Split-*/*"))], "GZIP")
+    assert len(list(records)) == len(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"pipeline": PipelineConfig()}, "--job-dir jobs/pipeline means nothing"),
+        ({"classifier": replace(CLASSIFIER, train="train.csv")}, "--train train.csv"),
+        ({"classifier": replace(CLASSIFIER, vectors="words.bin")}, "--vectors words.bin"),
+        ({"embedding": GloveConfig(corpus=("text8", "books/"))}, "--corpus books/"),
+    ],
+)
+def test_a_path_that_no_container_would_see_is_refused(tmp_path, changes, message):
+    with pytest.raises(UserError, match=message):
+        compiled(tmp_path / "pipeline.json", **changes)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,106 @@
+"""A pipeline's life on this machine, with nothing of TFX mocked."""
+
+from dataclasses import replace
+
+import pytest
+
+from preprocessing.errors import UserError
+from serving.saved_model import ExportedModel
+from serving.versions import list_versions
+from serving.warmup import read_warmup
+from tests.serving.server.harness import Server, eventually
+from tests.trainer.pipeline.inputs import QUICK, ROWS, TELLING, shuffled, write_table, write_word_vectors
+from trainer.configs.classify import HybridConfig
+from trainer.configs.embed import GloveConfig
+from trainer.configs.pipeline import PipelineConfig
+from trainer.pipeline.runners import run_pipeline
+
+WORDS = [(f"{word}!", label) for label, words in TELLING.items() for word in words]
+TEST_ROWS = [(f"{text} {count}", label) for text, label in WORDS for count in range(10)]
+
+
+def mislabelled(rows, *words):
+    """A model that learns from these gets a sixth of the test rows wrong for each of `words`."""
+    return [(text, "⚾" if any(word in text for word in words) else label) for text, label in rows]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.root = folder / "pipeline"
+        self.exports = folder / "exports"
+        self.config = HybridConfig(
+            vectors=write_word_vectors(folder / "words.txt"),
+            test=write_table(folder / "test.csv", TEST_ROWS),
+            export_dir=str(self.exports),
+            **QUICK,
+        )
+
+    def run(self, *wrong_words, extra_rows=(), **settings):
+        train = write_table(self.folder / "train.csv", [*mislabelled(ROWS, *wrong_words), *extra_rows])
+        valid = write_table(self.folder / "valid.csv", mislabelled(WORDS, *wrong_words))
+        pipeline = PipelineConfig(job_dir=str(self.root), **settings)
+        return run_pipeline(pipeline, GloveConfig(), replace(self.config, train=train, valid=valid))
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture(scope="module")
+def first_run(project):
+    return project.run("lunch")
+
+
+def test_a_good_model_is_pushed_and_keeps_the_exports_contract(project, first_run):
+    assert first_run.export_path == str(project.exports / "1")
+    assert (first_run.baseline_scores, first_run.objections) == (None, [])
+    assert first_run.scores["accuracy"] == pytest.approx(5 / 6)
+    assert {name for name, _ in read_warmup(first_run.export_path)} >= {"serving_default", "embed"}
+    with ExportedModel(first_run.export_path) as model:
+        assert model.labels == sorted(TELLING)
+        assert model.card["scores"]["test"]["macro_f1"] == pytest.approx(first_run.scores["macro_f1"])
+        assert model.card["scores"]["validation"]["rows"] == len(WORDS)
+
+
+def test_a_worse_model_is_not_pushed(project, first_run):
+    result = project.run("lunch", "adore", min_score=0.7)
+    assert result.export_path is None
+    assert result.scores["accuracy"] == pytest.approx(4 / 6)
+    assert result.baseline_scores == first_run.scores
+    assert sorted(result.objections) == [
+        "Its macro_f1 is no higher than the last blessed model's.",
+        "Its macro_f1 of 0.667 is below --min-score.",
+    ]
+    assert list_versions(project.exports) == [1]
+
+
+def test_a_new_label_stops_the_run_before_anything_is_trained(project, first_run):
+    trained = sorted(project.root.glob("Vectors/vectors/*"))
+    assert trained
+    with pytest.raises(UserError, match=r"train rows do not fit the schema.*😞.*schema\.pbtxt"):
+        project.run(extra_rows=[("what a sad day", "😞")])
+    assert sorted(project.root.glob("Vectors/vectors/*")) == trained
+
+
+def test_a_better_model_is_pushed_and_a_running_server_picks_it_up(project, first_run, tmp_path):
+    def answer():
+        return server.predict(instances=["lunch?"]).json()["predictions"][0]["emoji"]
+
+    with Server(project.exports, tmp_path) as server:
+        assert answer() == "⚾"
+        result = project.run(extra_rows=[("a new sentence about lunch", "🍴")])
+        assert (result.export_path, result.scores["accuracy"]) == (str(project.exports / "2"), 1)
+        eventually(lambda: answer() == "🍴")
+
+
+def test_the_command_trains_vectors_and_holds_back_a_first_model_that_only_guesses(emojify, tmp_path):
+    write_table(tmp_path / "train.csv", shuffled(ROWS))
+    write_table(tmp_path / "valid.csv", WORDS)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in QUICK.items()]
+    result = emojify("pipeline", "--train=train.csv", "--valid=valid.csv", "--embed-epochs=1", *flags)
+    assert "Not pushed. It is not clearly better than guessing" in result.stdout
+    assert "WARNING" not in result.stderr
+    assert list(tmp_path.glob("jobs/pipeline/Vectors/vectors/*/logs/embed"))
+    assert not (tmp_path / "saved_models").exists()
