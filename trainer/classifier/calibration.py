@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
-from sklearn.metrics import f1_score
+from scipy.special import log_softmax, softmax
 
-# How much of the log prior is taken off the logits. Among equally good ones the first wins.
-_PRIOR_CORRECTIONS = (1.0, 0.75, 0.5, 0.25, 0.0)
+_SHARPNESS = 5.0
 
 
 class Mix(NamedTuple):
@@ -44,16 +42,32 @@ def fit_mix(logits: Sequence[np.ndarray], targets: np.ndarray, log_prior: np.nda
     return unpack(minimize(objective, start, method="L-BFGS-B", bounds=[(-30, 5)] * len(start)).x)
 
 
+def macro_f1_shift(logits: np.ndarray) -> np.ndarray:
+    """The shift of calibrated `logits` whose answers have the best expected macro-F1.
+
+    With probabilities p and answers q, a class's expected F1 is `2 * sum(p * q) / (sum(p) + sum(q))`. Using
+    p for the labels keeps their noise out of the shift, and q is a sharp softmax so that it has a gradient.
+    """
+    p = softmax(logits, axis=1)
+
+    def objective(shift: np.ndarray) -> tuple[float, np.ndarray]:
+        q = softmax((logits + shift) * _SHARPNESS, axis=1)
+        sizes = np.maximum(p.sum(axis=0) + q.sum(axis=0), 1e-9)
+        f1 = 2 * (p * q).sum(axis=0) / sizes
+        by_answer = (2 * p - f1) / sizes
+        by_shift = _SHARPNESS * (q * (by_answer - (q * by_answer).sum(axis=1, keepdims=True))).sum(axis=0)
+        return shift @ shift / len(p) - f1.sum(), 2 * shift / len(p) - by_shift
+
+    return minimize(objective, np.zeros(logits.shape[1]), jac=True, method="L-BFGS-B").x
+
+
 def calibrate(
     logits: Sequence[np.ndarray], targets: np.ndarray, log_prior: np.ndarray, macro_f1: bool
 ) -> Mix:
-    """`fit_mix`; then, for `macro_f1`, the best correction for the prior and a new temperature."""
+    """`fit_mix`; then, for `macro_f1`, a shift towards the rare classes and a new temperature."""
     mix = fit_mix(logits, targets, log_prior)
     if not macro_f1:
         return mix
-    corrected = max(
-        (Mix(mix.scales, mix.shift - share * log_prior) for share in _PRIOR_CORRECTIONS),
-        key=lambda mix: f1_score(targets, mix.apply(logits).argmax(1), average="macro"),
-    )
-    (coolness,) = fit_mix([corrected.apply(logits)], targets, np.zeros_like(log_prior)).scales
-    return Mix(corrected.scales * coolness, corrected.shift * coolness)
+    shifted = Mix(mix.scales, mix.shift + macro_f1_shift(mix.apply(logits)))
+    (coolness,) = fit_mix([shifted.apply(logits)], targets, np.zeros_like(log_prior)).scales
+    return Mix(shifted.scales * coolness, shifted.shift * coolness)

@@ -21,6 +21,7 @@ from serving.saved_model import text_tensor
 from trainer.configs.classify import ClassifyConfig
 from trainer.data import SAMPLE_TEST, SAMPLE_TRAIN, STARTER_VECTORS
 from trainer.layers.encoder import SentenceEncoder, spaced_tokens
+from trainer.layers.pooling import RANKED_WORDS
 
 __all__ = ["Data", "input_files", "load_data"]
 
@@ -60,7 +61,7 @@ class Data:
     test: Sentences | None
     vectors: WordVectors
     cut_chinese: bool
-    # The rows of `vectors` that the training and validation sentences use. A fit needs no others.
+    # The rows of `vectors` that a fit needs: the commonest words, and those of training and validation.
     used_rows: np.ndarray
 
     def vocabulary(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -114,7 +115,7 @@ def load_data(config: ClassifyConfig) -> Data:
             "or train some on text like this with `emojify embed`.",
             100 * unknown_share,
         )
-    used_rows = np.union1d([0], np.flatnonzero(found))  # A vocabulary cannot be empty.
+    used_rows = np.union1d(np.arange(min(RANKED_WORDS, len(vectors))), np.flatnonzero(found))
     return Data(labels, sets["train"], sets.get("valid"), sets.get("test"), vectors, cut_chinese, used_rows)
 
 

@@ -42,8 +42,7 @@ class LinearHeads:
 
     def pool(self, split: Split) -> None:
         """Pool the word vectors as the LSTM's fit on `split` has left them."""
-        model = self.model
-        pooled = [model.pool(model.embedding(trim_padding(ids))) for ids in batches(self.ids)]
+        pooled = [self.model.pooled_vectors(trim_padding(ids)) for ids in batches(self.ids)]
         self._pooled[split] = np.concatenate(pooled)
 
     def validate(self, splits: list[Split], log_prior: np.ndarray) -> list[np.ndarray]:

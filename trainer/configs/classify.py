@@ -53,7 +53,7 @@ class ClassifyConfig(StageConfig):
     )
     quantize: bool = setting("Export the word and n-gram tables in 8 bits.", False, shapes_result=False)
     export_vocab: int | None = setting(
-        "Export only the first this many words, and the training words.",
+        "Export only this many of the commonest words (never under 1,000), and the training words.",
         None,
         at_least=0,
         shapes_result=False,
@@ -73,7 +73,7 @@ class HybridConfig(ClassifyConfig):
     dropout: float = 0.3
     word_ngrams: int = setting("Longest run of words that is hashed.", 2, at_least=1, at_most=4)
     char_ngrams: int = setting("Longest run of characters that is hashed.", 5, at_least=2, at_most=8)
-    max_ngrams: int = setting("How many of the commonest n-grams get weights.", 130_000, at_least=1)
+    max_ngrams: int = setting("How many of the commonest n-grams get weights.", 160_000, at_least=1)
     ngram_l2: float | None = setting(
         "L2 penalty of the n-gram head. By default it is chosen on validation rows.", None, above=0
     )

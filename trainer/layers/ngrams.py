@@ -20,7 +20,7 @@ def hash_ngrams(tokens: tf.Tensor, word_ngrams: int, char_ngrams: int) -> tuple[
     Character n-grams start at two characters, and take in the spaces between and around the tokens.
     """
     words = tf.strings.split(tokens)
-    line = tf.strings.regex_replace(tf.strings.join([" ", tokens, " "]), r"\s+", " ")
+    line = tf.strings.regex_replace(tf.strings.join([" ", tokens, " "]), r"[\s\v]+", " ")
     characters = tf.strings.unicode_split(line, "UTF-8")
     pairs = []
     for is_word, ngrams in enumerate(

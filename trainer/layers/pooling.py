@@ -5,6 +5,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from preprocessing.tokenizer import PADDING_ID
+
+# Every vocabulary keeps this many of the commonest words, so that pruning it changes no word's weight.
+RANKED_WORDS = 1_000
+_HALF_WEIGHT_RANK = 100
+
 
 def _masked_max(steps: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """The maximum over each row's real steps, or zeros if it has none."""
@@ -13,15 +19,18 @@ def _masked_max(steps: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
 
 
 class PooledVectors(keras.layers.Layer):
-    """`[sum / sqrt(count), max, min]` of the vectors that are not padding, side by side.
+    """`[sum(w * v) / sqrt(sum(w^2)), max(v) / 2, min(v) / 2]` over the vectors that are not padding.
 
-    The sum carries the topic, and the extremes keep one telling word from being averaged away.
+    The sum carries the topic, and the extremes keep one telling word from being averaged away. Ids follow
+    frequency, so `w = id / (id + 100)` quiets "the" and "of"; it stops growing at `RANKED_WORDS`.
     """
 
-    def call(self, vectors: tf.Tensor, mask: tf.Tensor = None) -> tf.Tensor:
-        real = tf.cast(mask, vectors.dtype)[:, :, tf.newaxis]
-        total = tf.reduce_sum(vectors * real, 1) * tf.math.rsqrt(tf.maximum(tf.reduce_sum(real, 1), 1.0))
-        return tf.concat([total, _masked_max(vectors, mask), -_masked_max(-vectors, mask)], 1)
+    def call(self, vectors: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+        rank = tf.cast(tf.minimum(ids, RANKED_WORDS), vectors.dtype)[:, :, tf.newaxis]
+        weights = tf.math.l2_normalize(rank / (rank + _HALF_WEIGHT_RANK), 1)
+        mask = tf.not_equal(ids, PADDING_ID)
+        extremes = [_masked_max(vectors, mask) / 2, _masked_max(-vectors, mask) / -2]
+        return tf.concat([tf.reduce_sum(vectors * weights, 1), *extremes], 1)
 
     def compute_mask(self, inputs: tf.Tensor, previous_mask: tf.Tensor) -> None:
         return None

@@ -57,24 +57,24 @@ class Classifier(keras.Model):
         """The layer that turns masked word vectors into `lstm_units` numbers."""
         raise NotImplementedError
 
-    def head_logits(self, tokens: tf.Tensor, vectors: tf.Tensor, training: bool) -> list[tf.Tensor]:
+    def head_logits(self, tokens: tf.Tensor, ids: tf.Tensor, training: bool) -> list[tf.Tensor]:
         """The logits of each of `heads`."""
-        return [self.lstm_head(self.reader(vectors, training=training))]
+        return [self.lstm_head(self.reader(self.embedding(ids), training=training))]
 
-    def summarize(self, vectors: tf.Tensor) -> tf.Tensor:
-        return self.reader(vectors)
+    def summarize(self, ids: tf.Tensor) -> tf.Tensor:
+        return self.reader(self.embedding(ids))
 
     def __call__(self, text: tf.Tensor | Sequence[str], **kwargs: Any) -> tf.Tensor:
         return super().__call__(tf.convert_to_tensor(text, tf.string), **kwargs)
 
     def call(self, text: tf.Tensor, training: bool = False) -> tf.Tensor:
         tokens, ids = self.encoder(text)
-        return self.mixture(self.head_logits(tokens, self.embedding(ids), training))
+        return self.mixture(self.head_logits(tokens, ids, training))
 
     def sentence_vectors(self, text: tf.Tensor | Sequence[str]) -> tf.Tensor:
         """The dense features that the heads see, a row for each string."""
         _, ids = self.encoder(tf.convert_to_tensor(text, tf.string))
-        return self.summarize(self.embedding(ids))
+        return self.summarize(ids)
 
     @property
     def lookup_tables(self) -> list[tf.lookup.StaticHashTable]:

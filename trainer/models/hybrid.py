@@ -35,12 +35,15 @@ class HybridClassifier(Classifier):
     def make_reader(self) -> keras.layers.Layer:
         return PooledLstm(self.lstm_units, self.dropout, name="reader")
 
-    def head_logits(self, tokens: tf.Tensor, vectors: tf.Tensor, training: bool) -> list[tf.Tensor]:
-        linear = [self.pooled_head(self.pool(vectors)), self.ngram_head(tokens)]
-        return super().head_logits(tokens, vectors, training) + linear
+    def pooled_vectors(self, ids: tf.Tensor) -> tf.Tensor:
+        return self.pool(self.embedding(ids), ids)
 
-    def summarize(self, vectors: tf.Tensor) -> tf.Tensor:
-        return tf.concat([self.reader(vectors), self.pool(vectors)], 1)
+    def head_logits(self, tokens: tf.Tensor, ids: tf.Tensor, training: bool) -> list[tf.Tensor]:
+        linear = [self.pooled_head(self.pooled_vectors(ids)), self.ngram_head(tokens)]
+        return super().head_logits(tokens, ids, training) + linear
+
+    def summarize(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.concat([super().summarize(ids), self.pooled_vectors(ids)], 1)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {

@@ -1,0 +1,77 @@
+"""Each layer against a hand-computed or NumPy reference."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy.special import softmax
+
+from trainer.layers.encoder import MAX_BYTES, SentenceEncoder
+from trainer.layers.mixture import Mixture
+from trainer.layers.ngrams import NgramHead, count_ngrams, hash_ngrams
+from trainer.layers.pooling import RANKED_WORDS, PooledLstm, PooledVectors
+from trainer.layers.stacked_lstm import StackedLstm
+
+
+def test_the_encoder_pads_truncates_and_marks_unknown_words():
+    encoder = SentenceEncoder(["good", "game"], "standard", max_length=3, cut_chinese=False)
+    _, ids = encoder(tf.constant(["Good game, all", "game", ""]))
+    assert ids.numpy().tolist() == [[2, 3, 1], [3, 0, 0], [0, 0, 0]]
+    assert encoder(tf.constant([""]))[1].shape == (1, 1)
+    assert encoder.tokenize(tf.constant(["a" * 10**6])).numpy()[0] == b"a" * MAX_BYTES
+
+
+def test_pooling_weighs_words_by_rank_and_ignores_padding():
+    vectors = tf.constant([[[1.0, -2.0], [3.0, 4.0], [99.0, -99.0]], [[5.0, 5.0]] * 3])
+    pooled = PooledVectors()(vectors, tf.constant([[100, 300, 0], [0, 0, 0]]))
+    total = (0.5 * np.array([1, -2]) + 0.75 * np.array([3, 4])) / np.hypot(0.5, 0.75)
+    np.testing.assert_allclose(pooled, [[*total, 1.5, 2, 0.5, -1], [0] * 6], rtol=1e-6)
+
+
+def test_rare_words_weigh_the_same_whatever_their_id():
+    vectors = tf.constant([[[1.0], [3.0]]] * 2)
+    pooled = PooledVectors()(vectors, tf.constant([[5, RANKED_WORDS], [5, 400_000]]))
+    np.testing.assert_array_equal(pooled[0], pooled[1])
+
+
+@pytest.mark.parametrize("reader", [PooledLstm, StackedLstm])
+def test_padding_does_not_reach_a_reader(reader):
+    layer = reader(4, dropout=0.5)
+    vectors = tf.random.stateless_normal((1, 5, 3), (0, 0))
+    alone = layer(vectors[:, :2], mask=tf.sequence_mask([2]))
+    np.testing.assert_allclose(layer(vectors, mask=tf.sequence_mask([2], 5)), alone, atol=1e-6)
+
+
+def test_the_mixture_scales_and_shifts_logits():
+    mixture = Mixture(heads=2, classes=2)
+    mixture.set_weights([np.array([2.0, 0.5]), np.array([0.0, 1.0])])
+    mixed = mixture([tf.constant([[1.0, 0.0]]), tf.constant([[4.0, 2.0]])])
+    np.testing.assert_allclose(mixed, [softmax([4.0, 2.0])], rtol=1e-6)
+
+
+def ngrams_of(sentence):
+    words, line = sentence.split(), " ".join(["", *sentence.split(), ""]) if sentence else " "
+    return {(1, line[at : at + n]) for n in (2, 3) for at in range(len(line) - n + 1)} | {
+        (2, tuple(words[at : at + n])) for n in (1, 2) for at in range(len(words) - n + 1)
+    }
+
+
+def test_ngram_features_are_tf_idf_of_unit_length():
+    corpus, asked = ["a cat", "a  dog a", "猫 cat"], ["a cat", "", "cat zebra", "猫\vdog"]
+    keys, counts = count_ngrams([hash_ngrams(tf.constant(corpus), 2, 3)[1]], limit=1000)
+    assert len(keys) == len(set().union(*map(ngrams_of, corpus)))
+    head = NgramHead(len(keys), classes=2, word_ngrams=2, char_ngrams=3)
+    head.set_ngrams(keys, counts, len(corpus))
+    head.set_linear(np.tile([1.0, -2.0], (len(keys), 1)), np.array([0.5, 0.0]))
+
+    expected = []
+    for sentence in asked:
+        found = {ngram: sum(ngram in ngrams_of(row) for row in corpus) for ngram in ngrams_of(sentence)}
+        values = {ngram: ngram[0] * (1 + np.log(4 / (1 + rows))) for ngram, rows in found.items()}
+        total = sum(value / np.linalg.norm([*values.values()]) for key, value in values.items() if found[key])
+        expected.append([total + 0.5, -2 * total])
+    np.testing.assert_allclose(head(tf.constant(asked)), expected, rtol=1e-5)
+
+
+def test_only_the_commonest_ngrams_are_kept():
+    keys, counts = count_ngrams([np.array([9, 4, 7]), np.array([9, 4, 9])], limit=2)
+    assert (keys.tolist(), counts.tolist()) == ([4, 9], [2, 3])
