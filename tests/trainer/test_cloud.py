@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from preprocessing.errors import UserError
 from serving.addresses import default_export_dir
+from serving.transfer import writing_folder
 from trainer import cloud
 from trainer.configs.base import StageConfig, setting
 
@@ -70,6 +71,16 @@ def test_the_output_is_copied_out_only_by_a_stage_that_finishes(bucket):
         Path(local.output).write_text("half of the sec")
         raise KeyboardInterrupt
     assert get(config.output) == "first"
+
+
+def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
+    with writing_folder(f"file://{tmp_path}/new") as folder:
+        assert folder == tmp_path / "new"
+    with writing_folder(bucket) as folder:
+        (folder / "logs").mkdir()
+        (folder / "logs/events").write_text("epoch 1")
+    assert get(f"{bucket}/logs/events") == "epoch 1"
+    assert not folder.exists()
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def split_rows(config: ClassifyConfig) -> dict[str, list[Row]]:
 def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """The rows to train on and to evaluate on. A label that would have none to train on keeps all of its.
 
-    The text alone decides, so however the table grows, no earlier model has trained on a held-out row.
+    The text decides, so a row stays on its side as the table grows, and the baseline has not trained on it.
     """
     chosen = {text for text, _ in rows if _bucket(text) == 0}
     trained = {label for text, label in rows if text not in chosen}
@@ -74,7 +74,7 @@ def _example(row: Row) -> tf.train.Example:
 
 
 class TableExecutor(BaseExampleGenExecutor):
-    def GetInputSourceToExamplePTransform(self) -> Any:
+    def GetInputSourceToExamplePTransform(self) -> Any:  # noqa: N802
         @cache
         def read(custom_config: str) -> dict[str, list[Row]]:
             settings = struct_pb2.Struct()

@@ -18,7 +18,7 @@ __all__ = ["Pusher"]
 
 
 class NextVersionExecutor(Executor):
-    def Do(
+    def Do(  # noqa: N802
         self, input_dict: dict[str, Any], output_dict: dict[str, Any], exec_properties: dict[str, Any]
     ) -> None:
         [pushed] = output_dict["pushed_model"]

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 @tfx.dsl.components.component
-def SchemaKeeper(
+def SchemaKeeper(  # noqa: N802
     inferred: InputArtifact[Schema], path: Parameter[str], schema: OutputArtifact[Schema]
 ) -> None:
     """Give the schema at `path`. If there is none yet, the inferred one is written there first."""
@@ -39,7 +39,7 @@ def SchemaKeeper(
 
 
 @tfx.dsl.components.component
-def AnomalyGate(anomalies: InputArtifact[ExampleAnomalies], schema_path: Parameter[str]) -> None:
+def AnomalyGate(anomalies: InputArtifact[ExampleAnomalies], schema_path: Parameter[str]) -> None:  # noqa: N802
     """Stop the run if the ExampleValidator found anything."""
     for split in decode_split_names(anomalies.split_names):
         with tf.io.gfile.GFile(

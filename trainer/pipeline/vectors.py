@@ -25,7 +25,7 @@ VECTORS_FILE = "vectors.bin"
 
 
 @tfx.dsl.components.component
-def Vectors(
+def Vectors(  # noqa: N802
     examples: InputArtifact[Examples],
     embed_settings: Parameter[str],
     classify_settings: Parameter[str],
@@ -40,9 +40,8 @@ def Vectors(
     with TemporaryDirectory() as scratch, writing_folder(vectors.uri) as job_dir:
         train = [posixpath.join(get_split_uri([examples], TRAIN), "*")]
         output = Path(serving_model_dir(str(job_dir)), VECTORS_FILE)
-        with local_files(with_examples(given, Path(scratch), train=train)) as config:
+        config = replace(with_examples(given, Path(scratch), train=train), job_dir=str(job_dir))
+        with local_files(config) as config:
+            path = vectors_for(replace(embedding, output=str(output)), config)
             if config.vectors:
-                found = read_vectors(config.vectors, max_vocab=config.max_vocab, encoding=given.encoding)
-                write_vectors(found, output)
-            else:
-                vectors_for(replace(embedding, job_dir=str(job_dir), output=str(output)), config)
+                write_vectors(read_vectors(path, max_vocab=given.max_vocab, encoding=given.encoding), output)
