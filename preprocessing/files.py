@@ -23,7 +23,7 @@ from preprocessing.errors import UserError
 
 MAX_LINE_CHARACTERS = 1_000_000
 HEAD_BYTES = 1 << 16
-CHUNK_BYTES = 1 << 19
+CHUNK_BYTES = 1 << 17  # Larger ones leave the cache and fragment the heap.
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b\x08": gzip.open,

@@ -89,7 +89,7 @@ class _Dump:
         except expat.ExpatError as error:
             raise UserError(f"{self.name} is damaged XML ({error}). Download it again.") from None
         self.bytes_fed += len(data)
-        if self.bytes_fed - self.parser.CurrentByteIndex > 4 * MAX_PAGE_CHARACTERS:  # A tag with no end.
+        if self.bytes_fed - self.parser.CurrentByteIndex > MAX_PAGE_CHARACTERS:  # A tag with no end.
             raise self.too_long()
 
     def take_articles(self) -> Iterator[str]:

@@ -54,7 +54,7 @@ def _files_in(folder: Path) -> list[Path]:
 def read_chunks(
     paths: Iterable[str | Path], *, encoding: str = "utf-8", text_column: str | None = None
 ) -> Iterator[str]:
-    """The text of all files, in pieces of at most about half a million characters that are cut anywhere.
+    """The text of all files, in pieces of at most about CHUNK_BYTES characters that are cut anywhere.
 
     Lines end with "\\n", and so does each file, archive member, article and row.
     """

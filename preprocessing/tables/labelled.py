@@ -97,9 +97,10 @@ def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
         else:
             texts.append(text)
             labels.append(first_rows.setdefault(label, row).cells[label_at])  # One string for each label.
-            if row.filled <= usual_cells:
+            is_wide = row.filled > usual_cells or len(row.cells) > table.width
+            if not is_wide:
                 usual_labels.add(label)
-            if row.filled > usual_cells or "\n" in text:
+            if is_wide or "\n" in text:
                 odd_rows.append(row)
     if not texts:
         column = table.layout.describe(text_at)
@@ -123,10 +124,10 @@ def _check_quoting(table: Table, odd_rows: list[Row], usual_keys: set[str]) -> N
         return
     for row in odd_rows:
         # A note in a spare column leaves the label in its place. A cut text pushes it to the right.
-        if label_key(row.cells[label_at]) not in usual_keys:
-            pushed = any(label_key(cell) in usual_keys for cell in row.cells[label_at + 1 :])
-            if pushed or table.overflows(row):
-                raise table.overflow_error(row)
+        displaced = label_key(row.cells[label_at]) not in usual_keys
+        pushed = any(label_key(cell) in usual_keys for cell in row.cells[label_at + 1 :])
+        if displaced + pushed + table.overflows(row) >= 2:  # Any one sign alone can be innocent.
+            raise table.overflow_error(row)
         if label_at < text_at and table.overflows(row) and row.cell(text_at + 1):
             raise table.overflow_error(row)
         first_line, line_end, _ = row.cells[text_at].partition("\n")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from preprocessing.errors import UserError
-from preprocessing.files import split_lines
+from preprocessing.files import CHUNK_BYTES, MAX_LINE_CHARACTERS, split_lines
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.layout import find_layout, named_header
 from preprocessing.tables.rows import (
@@ -28,13 +28,14 @@ _LABELLED_SAMPLE_ROWS = 2_000
 class Table:
     """Iterate once for the rows of data. What else the file holds is counted in `tally`."""
 
-    def __init__(self, head: str, rest: Iterable[str], name: str, wanted: Wanted) -> None:
+    def __init__(self, head: str, rest: Iterator[str], name: str, wanted: Wanted) -> None:
         self.name = name
         self.tally = Tally(name)
-        self.dialect = None if is_json_lines(head, name) else find_dialect(head)
+        start = [head, *islice(rest, MAX_LINE_CHARACTERS // CHUNK_BYTES)]  # A row may outrun one chunk.
+        self.dialect = None if is_json_lines(head, name) else find_dialect("".join(start))
         if re.match(r'\s*\[\s*[{\[]\s*"', head):
             raise UserError(f"{name} is one JSON array. Save it as JSON Lines, with an object on each line.")
-        lines = split_lines(chain([head], rest), name)
+        lines = split_lines(chain(start, rest), name)
         rows = delimited_rows(lines, self.dialect, name) if self.dialect else json_rows(lines, name)
         keys = None if self.dialect else next(rows)
         self._rows = self._filled(rows)

@@ -1,19 +1,19 @@
 """Sentences with no labels: the lines of a plain file, or a column of a table."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 from preprocessing.errors import UserError
-from preprocessing.files import open_member, split_lines
+from preprocessing.files import CHUNK_BYTES, open_member, split_lines
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.layout import named_header
 from preprocessing.tables.rows import Row, find_dialect, first_lines, is_json_lines
 from preprocessing.tables.table import Table
 
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.(gz|bz2|xz))?$", re.IGNORECASE)
-_SNIFFED_CHARACTERS = 1 << 16
+_SNIFFED_CHARACTERS = CHUNK_BYTES // 5  # Fewer than a full chunk has, whose last line is cut.
 
 
 def read_texts(path: str | Path, *, encoding: str = "utf-8", text_column: str | None = None) -> Iterator[str]:
@@ -45,7 +45,7 @@ def is_table(head: str, name: str, text_column: str | None) -> bool:
     # Prose puts a space after each comma, and a program that writes a table does not.
     tight = all(re.search(re.escape(dialect.delimiter) + r"\S", line) for line in lines[:3])
     if header and len(header.cells) == dialect.width:
-        return tight or dialect.regularity > 0.8
+        return tight or (len(rows) > 1 and dialect.regularity > 0.8)
     if text_column:
         return dialect.regularity > 0.9
     return dialect.regularity == 1 and len(rows) >= 3 and tight and _has_short_column(rows)
@@ -59,7 +59,7 @@ def _has_short_column(rows: list[Row]) -> bool:
     return any(spaced) and not all(spaced)
 
 
-def column_texts(head: str, rest: Iterable[str], name: str, text_column: str | None) -> Iterator[str]:
+def column_texts(head: str, rest: Iterator[str], name: str, text_column: str | None) -> Iterator[str]:
     table = Table(head, rest, name, Wanted(text_column))
     for row in table:
         if table.overflows(row) and row.cell(table.layout.text + 1):

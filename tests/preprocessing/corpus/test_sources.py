@@ -79,6 +79,11 @@ def test_a_table_gives_its_text_column(tmp_path):
     assert read(tmp_path / "a.csv", text_column="title") == "red fruit\nbig fish\n"
 
 
+def test_prose_with_commas_is_no_table(tmp_path):
+    (tmp_path / "a.txt").write_text(prose := "sound, text, and pictures\n")
+    assert read(tmp_path / "a.txt") == prose
+
+
 def test_bytes_that_do_not_fit_are_refused_with_their_place(tmp_path):
     (path := tmp_path / "corpus").write_bytes(b"word\n" * 200_000 + "café\n".encode("cp1252"))
     with pytest.raises(UserError, match=r"line 200,001 \(byte 1,000,004\).*--encoding"):

@@ -80,6 +80,13 @@ def test_any_text_survives_quoting(read, texts, delimiter, quoting):
     assert read(table([HEADER, *rows], delimiter=delimiter, quoting=quoting)) == rows
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("header", [[], [HEADER]])
+def test_a_text_may_be_a_long_document(read, delimiter, header):
+    rows = [(f"{name}, once more; " * 20_000 + "the\nend", str(at % 2)) for at, name in enumerate("abc")]
+    assert read(table([*header, *rows], delimiter=delimiter)) == rows
+
+
 def test_tab_separated_text_may_have_bare_quotes(read):
     rows = [('"Hi" she said', "1"), ('"never closed', "0"), ('a 5" nail', "1")]
     assert read("".join(f"{text}\t{label}\n" for text, label in rows)) == rows
@@ -148,6 +155,8 @@ GOOD = "good game,1\nlove you,0\nhome run,1\nmiss you,0\n"
         ("text,label\n", {}, "no row with text in column 1"),
         ("good game\nlove you\n", {}, "no column for the label"),
         (GOOD + "no label,\n", {}, "line 5, has no label"),
+        (GOOD + "we won 2,1,0\n", {}, "line 5, has more cells"),
+        ("text,label,note\na b,1,x\nc d,0,y\nwell, fine,0,\n", {}, "line 4, has more cells"),
         (GOOD + "well, maybe,1\n", {}, "line 5, has more cells.*double quotes"),
         (GOOD + '"never closed,1\n' + GOOD, {}, "line 5, has a quote"),
         (GOOD + '"opens here,1\ncloses here",0\n', {}, "line 5, has a quote"),
