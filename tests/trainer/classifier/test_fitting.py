@@ -124,6 +124,6 @@ def test_training_stops_when_validation_stops_improving(config, data):
 
 
 def test_a_diverging_loss_names_the_epoch_and_saves_nothing(config, data, tmp_path):
-    with pytest.raises(DivergedError, match="epoch 1. Lower --learning-rate"):
+    with pytest.raises(DivergedError, match=r"epoch 1\. Lower --learning-rate"):
         fit(replace(config, learning_rate=1e38, batch_size=4), data, Checkpoints(tmp_path))
     assert not list(tmp_path.iterdir())
