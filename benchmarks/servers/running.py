@@ -60,7 +60,8 @@ def _running(*arguments: object) -> Iterator[Running]:
     command = [PYTHON, "-m", *map(str, arguments), str(port)]
     with (
         psutil.Popen(command) as process,
-        httpx.Client(timeout=120, trust_env=False) as http,
+        # A pool with limits closes connections that other threads are about to use.
+        httpx.Client(timeout=60, trust_env=False, limits=httpx.Limits(keepalive_expiry=None)) as http,
     ):
         try:
             server = Running(process, port, http)

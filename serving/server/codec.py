@@ -160,7 +160,9 @@ def encode_reply(outputs: Arrays, signature: Signature, in_rows: bool) -> bytes:
         (answer,) = columns.values()
     elif in_rows:
         answer = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return orjson.dumps({"predictions" if in_rows else "outputs": answer}, option=orjson.OPT_SERIALIZE_NUMPY)
+    reply = orjson.dumps({"predictions" if in_rows else "outputs": answer}, option=orjson.OPT_SERIALIZE_NUMPY)
+    # orjson's buffer can be 16 times a long string's size, and would stay until the client has read it.
+    return bytes(memoryview(reply))
 
 
 def _json_value(name: str, array: NDArray[Any], tensor: Tensor) -> Any:
