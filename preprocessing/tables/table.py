@@ -32,7 +32,9 @@ class Table:
         self.name = name
         self.tally = Tally(name)
         start = [head, *islice(rest, MAX_LINE_CHARACTERS // CHUNK_BYTES)]  # A row may outrun one chunk.
-        self.dialect = None if is_json_lines(head, name) else find_dialect("".join(start))
+        self.dialect = (
+            None if is_json_lines(head, name) else find_dialect("".join(start)[:MAX_LINE_CHARACTERS])
+        )
         if re.match(r'\s*\[\s*[{\[]\s*"', head):
             raise UserError(f"{name} is one JSON array. Save it as JSON Lines, with an object on each line.")
         lines = split_lines(chain(start, rest), name)
