@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from preprocessing.atomic import replacing
+from preprocessing.errors import UserError
+
+FORMAT_VERSION = 1
 
 State = Mapping[str, Sequence[ArrayLike]]
 
@@ -26,7 +29,7 @@ class Checkpoints:
             f"{key}.{place}": array for key, values in state.items() for place, array in enumerate(values)
         }
         with replacing(self.folder / f"{name}.npz") as partial:
-            np.savez(partial, **arrays)
+            np.savez(partial, format_version=FORMAT_VERSION, **arrays)
 
     def load(self, name: str) -> dict[str, list[np.ndarray]] | None:
         if self.folder is None or not (path := self.folder / f"{name}.npz").exists():
@@ -35,4 +38,6 @@ class Checkpoints:
         with np.load(path) as arrays:
             for key, array in arrays.items():
                 state.setdefault(key.partition(".")[0], []).append(array)
+        if state.pop("format_version", None) != [FORMAT_VERSION]:
+            raise UserError(f"{path} is from another release of Emojify. Name a new --job-dir.")
         return state

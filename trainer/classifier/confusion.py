@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from matplotlib import font_manager
@@ -66,8 +67,8 @@ def _drawable(character: str) -> str:
 def _font_with(character: str) -> str | None:
     fonts = sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != _DEFAULT_FONT, font.name))
     for font in fonts:
-        # Last Resort has every character, as a box.
-        usable = font.style == "normal" and not font.name.startswith("Last Resort")
+        # Last Resort has every character, as a box, and the list is a cache that may be stale.
+        usable = font.style == "normal" and "Last Resort" not in font.name and Path(font.fname).exists()
         if usable and font_manager.get_font(font.fname).get_char_index(ord(character)):
             return font.name
     return None

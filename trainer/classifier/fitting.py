@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 REFIT_BELOW = 10_000
 # Classes are far from even when the largest has this many times the rows of the smallest.
 UNEVEN_RATIO = 4
+# Hundreds of labels get fewer n-grams, and not a table of gigabytes.
+MOST_NGRAM_WEIGHTS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def _new_model(config: ClassifyConfig, data: Data) -> Classifier:
     if isinstance(config, HybridConfig):
         lengths = {"word_ngrams": config.word_ngrams, "char_ngrams": config.char_ngrams}
         hashed = (hash_ngrams(tf.constant(batch), **lengths)[1] for batch in batches(data.train.tokens))
-        keys, counts = count_ngrams(hashed, config.max_ngrams)
+        keys, counts = count_ngrams(hashed, min(config.max_ngrams, MOST_NGRAM_WEIGHTS // len(data.labels)))
         model = HybridClassifier(ngram_count=len(keys), **lengths, **shared)
         model.ngram_head.set_ngrams(keys, counts, len(data.train))
     else:

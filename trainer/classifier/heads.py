@@ -51,8 +51,8 @@ class LinearHeads:
 
     def finish(self, split: Split) -> dict[str, float]:
         """Leave the model with the heads of `split`, and return the penalties that were chosen."""
-        self.model.pooled_head.set_weights(self.pooled.fit(split, self.pooled.l2))
-        self.model.ngram_head.set_linear(*self.ngrams.fit(split, self.ngrams.l2))
+        self.model.pooled_head.set_weights(self.pooled.fit(split))
+        self.model.ngram_head.set_linear(*self.ngrams.fit(split))
         return {"pooled_l2": self.pooled.l2, "ngram_l2": self.ngrams.l2}
 
 

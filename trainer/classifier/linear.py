@@ -69,29 +69,31 @@ class LinearTrainer:
         self.seed, self.checkpoints = seed, checkpoints
         self.penalties = PENALTIES if l2 is None else (l2,)
         self.l2 = self.penalties[0]
-        self._fits: dict[str, Linear] = {}
+        self._validated: dict[Split, Linear] = {}
 
     def validate(self, splits: Sequence[Split], log_prior: np.ndarray) -> np.ndarray:
         """Weaken the penalty while the calibrated held-out loss falls. Returns the best one's logits."""
         targets = np.concatenate([self.targets[split.held_out] for split in splits])
         best_loss, best_logits = np.inf, np.empty(0)
         for l2 in self.penalties:
+            fits = {split: self._fit(split, l2) for split in splits}
             logits = np.concatenate(
-                [self.fit(split, l2).logits(self.features(split)[split.held_out]) for split in splits]
+                [fits[split].logits(self.features(split)[split.held_out]) for split in fits]
             )
             loss = cross_entropy(fit_mix([logits], targets, log_prior).apply([logits]), targets)
             if loss >= best_loss:
                 break
-            self.l2, best_loss, best_logits = l2, loss, logits
+            self.l2, self._validated, best_loss, best_logits = l2, fits, loss, logits
         return best_logits
 
-    def fit(self, split: Split, l2: float) -> Linear:
+    def fit(self, split: Split) -> Linear:
+        """The head for `split`, under the penalty that `validate` chose."""
+        return self._validated.get(split) or self._fit(split, self.l2)
+
+    def _fit(self, split: Split, l2: float) -> Linear:
         name = f"{self.name}-{split.name}-{l2}"
-        if name in self._fits:
-            return self._fits[name]
         if saved := self.checkpoints.load(name):
-            linear = Linear(*saved["linear"])
-        else:
-            linear = fit_linear(self.features(split)[split.train], self.targets[split.train], l2, self.seed)
-            self.checkpoints.save(name, {"linear": linear})
-        return self._fits.setdefault(name, linear)
+            return Linear(*saved["linear"])
+        linear = fit_linear(self.features(split)[split.train], self.targets[split.train], l2, self.seed)
+        self.checkpoints.save(name, {"linear": linear})
+        return linear

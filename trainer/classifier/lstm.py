@@ -9,6 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.errors import UserError
 from preprocessing.tokenizer import PADDING_ID
 from trainer.callbacks.progress import Logs, StopOnDivergence
 from trainer.classifier.calibration import cross_entropy
@@ -79,6 +80,8 @@ class LstmTrainer:
         With nothing held out or no patience, the best epoch is the last.
         """
         run = self._restore(split)
+        if run.epoch > epochs:
+            raise UserError(f"This job has had {run.epoch} epochs. Raise --epochs, or name a new --job-dir.")
         if run.epoch < epochs and not self._out_of_patience(run):
             if run.epoch:
                 logger.info("Resuming %s after epoch %d.", split.name, run.epoch)

@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import pytest
 
+from preprocessing.errors import UserError
 from serving.saved_model import text_tensor
 from tests.trainer.classifier.conftest import UNSEEN
 from trainer.callbacks.progress import DivergedError
@@ -107,6 +108,8 @@ def test_a_stopped_fit_carries_on_to_the_weights_of_an_unbroken_one(config, data
     assert resumed.validation["rows"] == resumed.choices["rows"] == len(data.train)
     for got, wanted in zip(resumed.model.get_weights(), unbroken.model.get_weights(), strict=True):
         np.testing.assert_array_equal(got, wanted)
+    with pytest.raises(UserError, match="has had 3 epochs"):
+        fit(replace(config, epochs=2), data, Checkpoints(tmp_path))
     tuned = with_words(resumed.model, data)
     moved = (tuned.embedding.get_weights()[0] != data.vocabulary(np.arange(len(data.vectors)))[1]).any(axis=1)
     assert {word for word, has_moved in zip(tuned.encoder.words, moved[2:], strict=True) if has_moved} == set(

@@ -87,4 +87,5 @@ def test_a_linear_head_comes_back_from_its_checkpoint(tmp_path):
     )
     logits = first.validate([split], np.zeros(3))
     assert first.l2 in PENALTIES
-    np.testing.assert_array_equal(again.fit(split, first.l2).logits(features[200:]), logits)
+    again.l2 = first.l2
+    np.testing.assert_array_equal(again.fit(split).logits(features[200:]), logits)
