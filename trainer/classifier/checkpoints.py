@@ -38,6 +38,6 @@ class Checkpoints:
         with np.load(path) as arrays:
             for key, array in arrays.items():
                 state.setdefault(key.partition(".")[0], []).append(array)
-        if state.pop("format_version", None) != [FORMAT_VERSION]:
+        if not np.array_equal(state.pop("format_version", []), [FORMAT_VERSION]):
             raise UserError(f"{path} is from another release of Emojify. Name a new --job-dir.")
         return state

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import font_manager
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 MOST_LABELS = 30
 _LONGEST_CAPTION = 32
+_FLAG_LETTER = "regional indicator symbol letter"
 _DEFAULT_FONT = "DejaVu Sans"
 
 
@@ -27,7 +29,7 @@ def draw_confusion(labels: Sequence[str], confusion: Sequence[Sequence[int]]) ->
     shares = counts / np.maximum(totals[shown, np.newaxis], 1)
     captions = [caption(at + 1, labels[at]) for at in shown]
     fonts = dict.fromkeys([_DEFAULT_FONT, *map(_font_with, "".join(captions))])
-    style = {"fontfamily": list(fonts), "parse_math": False}
+    style: dict[str, Any] = {"fontfamily": list(fonts), "parse_math": False}
 
     side = 4 + 0.4 * len(shown)
     figure = Figure((side, side), dpi=100, layout="compressed")
@@ -57,7 +59,7 @@ def caption(number: int, label: str) -> str:
 def _drawable(character: str) -> str:
     category = unicodedata.category(character)
     if category == "So":
-        return f" {unicodedata.name(character).lower()} "
+        return f" {unicodedata.name(character).lower().removeprefix(_FLAG_LETTER)} "
     if category in ("Cc", "Cf") or character in "\ufe0e\ufe0f":
         return ""
     return character if _font_with(character) else f" U+{ord(character):04X} "

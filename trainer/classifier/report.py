@@ -28,7 +28,7 @@ def make_report(
     answers, confidence = ranking[:, 0], probabilities.max(axis=1)
     right = answers == targets
     likelihood = probabilities[np.arange(len(targets)), targets]
-    commonest = np.bincount(targets).argmax()
+    commonest = int(np.bincount(targets).argmax())
     everyone = np.arange(len(labels))
     by_label = precision_recall_fscore_support(targets, answers, labels=everyone, zero_division=0)
     wrong = np.flatnonzero(~right)

@@ -82,7 +82,7 @@ class Classifier(keras.Model):
 
     def with_vocabulary(self, words: Sequence[str], table: np.ndarray) -> Self:
         """A copy that knows `words`. `table` has their vectors after the two reserved rows."""
-        copy = type(self)(**self.get_config() | {"words": words})
+        copy = self.from_config(self.get_config() | {"words": words})
         for source, target in zip(self.weights, copy.weights, strict=True):
             target.assign(table if source is self.embedding.embeddings else source)
         return copy
