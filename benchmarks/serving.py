@@ -27,7 +27,8 @@ from serving.server.options import Options
 Part = Literal["speed", "swaps", "overload", "limits"]
 
 CONNECTIONS = 64
-ROUNDS = 3
+# A shared machine's speed drifts by the second, so turns are short. These are rounds, and seconds a turn.
+TURNS = {CONNECTIONS: (3, 4.0), 1: (60, 0.25)}
 SWAPS = 20
 OVERLOAD = 10
 OVERLOAD_ROWS = 100
@@ -45,7 +46,7 @@ class Setting:
         return shutil.copytree(self.version, self.base_path / "draft").rename(self.base_path / str(number))
 
 
-def speed(server: Running, setting: Setting, seconds: float = 4) -> None:
+def speed(server: Running, setting: Setting) -> None:
     """The two servers take turns, and each figure is the median of the rounds."""
     bodies, rows = bodies_of(setting.sentences), []
     with baseline(setting.version) as plain:
@@ -53,18 +54,19 @@ def speed(server: Running, setting: Setting, seconds: float = 4) -> None:
         for running in servers.values():
             running.post(bodies[0])
             run_load(running.url, bodies, CONNECTIONS, 1)
-        for connections in (CONNECTIONS, 1):
+        for connections, (round_count, seconds) in TURNS.items():
             loads = defaultdict(list)
-            for _ in range(ROUNDS):
+            for _ in range(round_count):
                 for name, running in servers.items():
                     loads[name].append(run_load(running.url, bodies, connections, seconds))
+                    running.post(bodies[0])  # Waits for the requests that wrk left behind.
             rates = {name: median(load.answered_per_second for load in loads[name]) for name in loads}
             rows += [
                 [
                     connections,
                     name,
                     f"{rates[name]:,.0f}",
-                    f"{rates[name] / rates['baseline']:.1f}",
+                    f"{rates[name] / rates['baseline']:.2f}",
                     f"{median(load.p50_ms for load in rounds):.2f}",
                     f"{median(load.p99_ms for load in rounds):.2f}",
                     sum(load.failed for load in rounds),
@@ -117,10 +119,10 @@ def overload(server: Running, setting: Setting, seconds: float = 60) -> None:
         while time.monotonic() < end:
             status, milliseconds = server.post(bodies[0])
             times[status].append(milliseconds)
-            sizes.append((end - time.monotonic(), server.megabytes()))
+            sizes.append(server.megabytes())
             time.sleep(0.02)
     after = [server.post(sentence) for _ in range(100)]
-    sixths = [max(size for left, size in sizes if left >= seconds * sixth / 6 - 1) for sixth in (5, 3, 0)]
+    peaks = [f"{part.max():.0f}" for part in np.array_split(sizes, 6)]
     offered = load.replies / load.seconds
     print_table(
         [f"Overload, {OVERLOAD_ROWS} sentences a request", "Measured"],
@@ -133,10 +135,7 @@ def overload(server: Running, setting: Setting, seconds: float = 60) -> None:
                 [f"Status {status}: p50, p99 ms", "{:.1f}, {:.1f}".format(*np.percentile(taken, [50, 99]))]
                 for status, taken in sorted(times.items())
             ),
-            [
-                "Most resident MB by a sixth, half and all of the time",
-                ", ".join(map("{:.0f}".format, sixths)),
-            ],
+            ["Most resident MB in each sixth of the run", ", ".join(peaks)],
             ["Next 100 requests: answered", sum(status == 200 for status, _ in after)],
             ["The first of them, ms", f"{after[0][1]:.0f}"],
             ["Their p50 ms, and before", f"{median(taken for _, taken in after):.1f}, {before:.1f}"],

@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from serving.server.body import BodyReader
 from serving.server.codec import decode_inputs, encode_reply, parse_request
@@ -24,6 +24,7 @@ from serving.server.servable import Servable
 from serving.server.signature import Arrays, Signature
 from serving.server.watcher import Watcher
 
+METRICS_PATH = "/monitoring/prometheus/metrics"
 _MODEL = r"(?i:/v1/models)/(?P<name>[^/:]+)(?i:/versions/(?P<version>[0-9]{1,19})|/labels/(?P<label>[^/:]+))?"
 _PATHS = {
     "GET": re.compile(_MODEL + r"(?:/(?P<verb>metadata))?"),
@@ -36,19 +37,17 @@ _CORS_HEADERS = {
 }
 
 
-def create_app(options: Options, watcher: Watcher, metrics: Metrics) -> Starlette:
+def create_app(options: Options, watcher: Watcher, metrics: Metrics) -> ASGIApp:
     async def prometheus(request: Request) -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     api = RestApi(options, watcher, metrics)
-    return Starlette(
-        routes=[
-            Route("/v1/{rest:path}", api),
-            Route("/V1/{rest:path}", api),
-            Route("/monitoring/prometheus/metrics", prometheus),
-            *page_routes(options.model_name),
-        ]
-    )
+    site = Starlette(routes=[Route(METRICS_PATH, prometheus), *page_routes(options.model_name)])
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        await (api if scope["path"].startswith(("/v1/", "/V1/")) else site)(scope, receive, send)
+
+    return app
 
 
 class RestApi:
