@@ -1,5 +1,7 @@
 """`pipeline`: the stages as a TFX pipeline, which pushes only a model that beats the last."""
 
+import logging
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -44,6 +46,7 @@ def pipeline(
             "It installs on Linux with glibc 2.39 or newer, such as Debian 13 or Ubuntu 24.04."
         )
     import_tensorflow_quietly()
+    _quiet_tfx()
     from trainer.pipeline.runners import compile_pipeline, run_pipeline
 
     if compile is not None and image is not None:
@@ -51,6 +54,15 @@ def pipeline(
         stdout.print(f"Wrote {compile}")
     else:
         _show(run_pipeline(config, *stages))
+
+
+def _quiet_tfx() -> None:
+    # A level would not hold, since each Beam step has absl parse its flags again. Failures are raised too.
+    logging.getLogger("absl").addFilter(lambda record: False)
+    logging.getLogger("apache_beam").setLevel(logging.ERROR)
+    logging.getLogger("serving.export").setLevel(logging.WARNING)  # Only the Pusher's version is news.
+    # The scikit-learn that TFX pins gives SciPy an option that it has dropped.
+    warnings.filterwarnings("ignore", "Unknown solver options: iprint")
 
 
 def _show(result: "PipelineResult") -> None:

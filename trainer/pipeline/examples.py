@@ -108,7 +108,8 @@ def with_examples(config: ClassifyConfig, folder: Path, **tables: Iterable[str])
 
     Each is copied to a table in `folder`.
     """
-    settings = {name: getattr(HybridConfig(), name) for name in TABLE_SETTINGS}
+    settings: dict[str, Any] = dict.fromkeys(TABLE_SETTINGS)
+    settings |= {"encoding": "utf-8", "text_column": TEXT, "label_column": LABEL}
     for name, patterns in tables.items():
         if files := [file for pattern in patterns for file in tf.io.gfile.glob(pattern)]:
             settings[name] = str(folder / f"{name}.jsonl")
