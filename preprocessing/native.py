@@ -23,26 +23,33 @@ def kernel(function: Function) -> Function:
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
+def bare_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to them in its loops."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+
+
 def inline(function: Function) -> Function:
     """A part of a kernel, compiled into each caller."""
     return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
-    """`prefetch(array, index, offset)` starts to load the byte at `offset` in `array[index]`."""
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, index)` starts to load `array[index]`, which need not exist."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        view = context.make_array(array)(context, builder, arguments[0])
-        row, byte = (context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2))
-        distance = builder.add(builder.mul(row, builder.extract_value(view.strides, 0)), byte)
-        address = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [distance])
-        int32 = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, int32(0), int32(3), int32(1)])  # Read, into every level, data.
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        emit_prefetch(builder, builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)]))
 
-    return types.none(array, index, offset), build
+    return types.none(array, index), build
+
+
+def emit_prefetch(builder: Any, address: Any) -> None:
+    int32 = cgutils.int32_t
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    options = int32(0), int32(3), int32(1)  # To read, into every level, data.
+    builder.call(hint, [builder.bitcast(address, cgutils.voidptr_t), *options])
 
 
 @inline

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from preprocessing.corpus.interner import LINE_END
-from preprocessing.native import Floats, Ints, Longs, below, kernel, prefetch, random_bits
+from preprocessing.native import Floats, Ints, Longs, bare_kernel, below, prefetch, random_bits
 
 # Counts are whole multiples of 1 / ONE, so a sum is exact however the corpus is cut. They hold up to 2^39.
 ONE = 1 << 24
@@ -49,7 +49,7 @@ def index_positions(ids: Ints, margin: int, vocabulary_size: int) -> Positions:
     return Positions(ids, starts[:-1], places)
 
 
-@kernel
+@bare_kernel
 def _index(ids: Ints, margin: int, starts: Longs, places: Ints) -> None:
     for place in range(margin, len(ids) - margin):
         starts[ids[place] + 2] += ids[place] != LINE_END
@@ -74,7 +74,7 @@ def count_rows(positions: Positions, words: Longs, weights: Longs, wanted: Ints,
     return Rows(rows.starts, rows.columns[: rows.starts[-1]], rows.counts[: rows.starts[-1]])
 
 
-@kernel
+@bare_kernel
 def _count(
     ids: Ints,
     word_starts: Longs,
@@ -102,7 +102,7 @@ def _count(
         for occurrence in range(word_starts[word], word_starts[word + 1]):
             ahead = places[min(occurrence + _POSITIONS_AHEAD, len(places) - 1)]
             for offset in (-window, 0, window):
-                prefetch(ids, ahead + offset, 0)
+                prefetch(ids, ahead + offset)
             for side in (-1, 1):
                 place = np.int64(places[occurrence])
                 for distance in range(window):
@@ -136,7 +136,7 @@ def sort_into_tiles(
     return bounds, words, contexts, np.log(counts, out=counts)
 
 
-@kernel
+@bare_kernel
 def _deal(
     starts: Longs,
     columns: Ints,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preprocessing.errors import UserError
-from preprocessing.native import Ints, Longs, inline, kernel
+from preprocessing.native import Ints, Longs, bare_kernel, inline
 
 Bytes = NDArray[np.uint8]
 
@@ -113,7 +113,7 @@ def _spells(spellings: Bytes, bounds: Longs, number: int, text: Bytes, start: in
     return start == stop
 
 
-@kernel
+@bare_kernel
 def _intern(
     text: Bytes, numbers: Ints, slots: Ints, spellings: Bytes, bounds: Longs, counts: Longs, size: int
 ) -> tuple[int, int]:
@@ -150,7 +150,7 @@ def _intern(
     return length, size
 
 
-@kernel
+@bare_kernel
 def _rehash(slots: Ints, spellings: Bytes, bounds: Longs, size: int) -> None:
     for number in range(size):
         hashed = _FNV_START

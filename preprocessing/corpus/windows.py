@@ -9,7 +9,7 @@ import numpy as np
 from preprocessing.corpus.batches import Batches, Share, ids_spec
 from preprocessing.corpus.interner import LINE_END
 from preprocessing.corpus.tokens import Tokens
-from preprocessing.native import Ints, Longs, aligned, below, kernel, random_bits, stream
+from preprocessing.native import Ints, Longs, aligned, bare_kernel, below, random_bits, stream
 
 NO_WORD = -1
 NOISE_POWER = 0.75
@@ -77,7 +77,7 @@ def alias_table(weights: Any) -> Ints:
     return table
 
 
-@kernel
+@bare_kernel
 def _fill_aliases(loads: Any, rising: Longs, table: Ints) -> None:
     light, heavy = 0, len(rising) - 1
     while light < heavy:
@@ -93,7 +93,7 @@ def _fill_aliases(loads: Any, rising: Longs, table: Ints) -> None:
         table[word, 0], table[word, 1] = min(gap * _CERTAIN, _CERTAIN - 1), rising[heavy]
 
 
-@kernel
+@bare_kernel
 def _draw(table: Ints, drawn: Ints, seed: np.uint64) -> None:
     for nth in range(len(drawn)):
         bits = random_bits(seed, nth)
@@ -102,7 +102,7 @@ def _draw(table: Ints, drawn: Ints, seed: np.uint64) -> None:
         drawn[nth] = word + passed_over * (table[word, 1] - word)
 
 
-@kernel
+@bare_kernel
 def _subsample(ids: Ints, margin: int, keep: Longs, seed: np.uint64) -> tuple[int, int, int]:
     """Thin `ids` in place. Returns where the first margin now ends, where the second starts, and the length."""
     first = last = length = 0
@@ -117,7 +117,7 @@ def _subsample(ids: Ints, margin: int, keep: Longs, seed: np.uint64) -> tuple[in
     return first, last, length
 
 
-@kernel
+@bare_kernel
 def _cut(ids: Ints, first: int, centers: Ints, contexts: Ints, seed: np.uint64) -> int:
     contexts[:] = NO_WORD
     count = 0

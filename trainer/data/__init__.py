@@ -6,4 +6,4 @@ __all__ = ["SAMPLE_TEST", "SAMPLE_TRAIN", "STARTER_VECTORS"]
 
 SAMPLE_TRAIN = Path(__file__).with_name("sample-train.csv")
 SAMPLE_TEST = Path(__file__).with_name("sample-test.csv")
-STARTER_VECTORS = Path(__file__).with_name("starter-vectors.bin")
+STARTER_VECTORS = Path(__file__).with_name("starter-vectors.vec.xz")

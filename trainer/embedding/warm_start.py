@@ -33,7 +33,7 @@ class WarmStart:
     def of(cls, config: EmbedConfig) -> "WarmStart | None":
         if config.init_vectors is None:
             return None
-        old = read_vectors(config.init_vectors, encoding=config.encoding)
+        old = read_vectors(config.init_vectors)
         if config.dim not in (None, old.dim):
             raise UserError(f"--dim is {config.dim}, but --init-vectors has {old.dim}. Leave --dim out.")
         return cls(old, ignores_case=config.tokenizer == "standard")

@@ -1,15 +1,30 @@
 """GloVe's loss, gradient and AdaGrad step in one pass over a batch of cells."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from preprocessing.native import Floats, Ints, Longs, kernel
-from trainer.engines.lanes import Blocks, exp_minus, load, prefetch_row, store, total
+from preprocessing.native import Floats, Ints, Longs, inline, kernel
+from trainer.engines.lanes import Rows, blocks_in, exp_minus, folded, load, prefetch_block, store, total
 from trainer.engines.threads import claim
 
 _CELLS_AT_ONCE = 256
 _CELLS_AHEAD = 6
+
+
+class Side(NamedTuple):
+    """The weights of the words, or of the contexts."""
+
+    vectors: Rows
+    biases: Floats
+    sums: Floats
+
+
+class Settings(NamedTuple):
+    rate: np.float32
+    log_x_max: np.float32
+    alpha: np.float32
+    dim: np.float32
 
 
 @kernel
@@ -20,53 +35,59 @@ def train_tiles(
     words: Ints,
     contexts: Ints,
     log_counts: Floats,
-    word_vectors: Blocks,
-    context_vectors: Blocks,
-    word_biases: Floats,
-    context_biases: Floats,
-    word_sums: Floats,
-    context_sums: Floats,
-    rate: np.float32,
-    log_x_max: np.float32,
-    alpha: np.float32,
-    dim: int,
+    of_words: Side,
+    of_contexts: Side,
+    settings: Settings,
 ) -> None:
     """Update cell by cell, as `Glove` states it. Tiles must share no word and no context."""
-    zero, one, mean = np.float32(0), np.float32(1), np.float32(1 / (dim + 1))
     weights = np.empty(_CELLS_AT_ONCE, np.float32)
     tile = claim(counter)
     while tile < len(losses):
-        last = tiles[tile + 1] - 1
-        for first in range(tiles[tile], last + 1, _CELLS_AT_ONCE):
-            targets = log_counts[first : min(first + _CELLS_AT_ONCE, last + 1)]
+        for first in range(tiles[tile], tiles[tile + 1], _CELLS_AT_ONCE):
+            targets = log_counts[first : min(first + _CELLS_AT_ONCE, tiles[tile + 1])]
             for nth in range(len(targets)):  # A loop of its own, which the compiler vectorises.
-                weights[nth] = exp_minus(min(max(alpha * (log_x_max - targets[nth]), zero), np.float32(20)))
-            loss = zero
-            for nth in range(len(targets)):
-                ahead = np.uint64(min(first + nth + _CELLS_AHEAD, last))
-                prefetch_row(word_vectors, words[ahead])
-                prefetch_row(context_vectors, contexts[ahead])
-                i, j = np.uint32(words[np.uint64(first + nth)]), np.uint32(contexts[np.uint64(first + nth)])
-
-                error = word_biases[i] + context_biases[j] - targets[nth]
-                v_squared = u_squared = one  # The bias's part of the step.
-                for block in range(word_vectors.shape[1]):
-                    v, u = load(word_vectors, i, block), load(context_vectors, j, block)
-                    error += total(v * u)
-                    v_squared += total(v * v)
-                    u_squared += total(u * u)
-                loss += weights[nth] * error * error
-
-                step = rate * weights[nth] * error
-                v_step = step * (one / np.sqrt(word_sums[i]))  # The root need not wait for the error.
-                u_step = step * (one / np.sqrt(context_sums[j]))
-                for block in range(word_vectors.shape[1]):
-                    v, u = load(word_vectors, i, block), load(context_vectors, j, block)
-                    store(word_vectors, i, block, v - v_step * u)
-                    store(context_vectors, j, block, u - u_step * v)
-                word_biases[i] -= v_step
-                context_biases[j] -= u_step
-                word_sums[i] += step * step * mean * u_squared
-                context_sums[j] += step * step * mean * v_squared
-            losses[tile] += 0.5 * loss
+                exponent = settings.alpha * (settings.log_x_max - targets[nth])
+                weights[nth] = exp_minus(min(max(exponent, np.float32(0)), np.float32(20)))
+            cells = words[first:], contexts[first:], targets, weights
+            losses[tile] += _train_cells(*cells, of_words, of_contexts, settings)
         tile = claim(counter)
+
+
+@inline
+def _train_cells(
+    words: Ints,
+    contexts: Ints,
+    targets: Floats,
+    weights: Floats,
+    of_words: Side,
+    of_contexts: Side,
+    settings: Settings,
+) -> float:
+    loss, one = np.float32(0), np.float32(1)
+    per_number = one / (settings.dim + one)
+    for nth in range(len(targets)):
+        i, j = np.uint32(words[nth]), np.uint32(contexts[nth])  # Unsigned indices spare a check.
+        v, u = load(of_words.vectors, i, 0), load(of_contexts.vectors, j, 0)
+        v_u, v_v, u_u = folded(v * u), folded(v * v), folded(u * u)
+        for block in range(1, blocks_in(of_words.vectors)):
+            v, u = load(of_words.vectors, i, block), load(of_contexts.vectors, j, block)
+            v_u, v_v, u_u = v_u + folded(v * u), v_v + folded(v * v), u_u + folded(u * u)
+        error = total(v_u) + (of_words.biases[i] + of_contexts.biases[j] - targets[nth])
+        loss += weights[nth] * error * error
+
+        rate = settings.rate * weights[nth]
+        v_step = error * (rate / np.sqrt(of_words.sums[i]))  # The root need not wait for the error.
+        u_step = error * (rate / np.sqrt(of_contexts.sums[j]))
+        ahead = np.uint64(min(nth + _CELLS_AHEAD, len(words) - 1))
+        for block in range(blocks_in(of_words.vectors)):
+            prefetch_block(of_words.vectors, words[ahead], block)
+            prefetch_block(of_contexts.vectors, contexts[ahead], block)
+            v, u = load(of_words.vectors, i, block), load(of_contexts.vectors, j, block)
+            store(of_words.vectors, i, block, v - v_step * u)
+            store(of_contexts.vectors, j, block, u - u_step * v)
+        of_words.biases[i] -= v_step
+        of_contexts.biases[j] -= u_step
+        mean_square = (rate * error) * (rate * error) * per_number
+        of_words.sums[i] += mean_square * (total(u_u) + one)  # The one is the bias's part of the step.
+        of_contexts.sums[j] += mean_square * (total(v_v) + one)
+    return 0.5 * loss  # type: ignore[return-value]

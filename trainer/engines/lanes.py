@@ -1,14 +1,14 @@
 """SIMD values for Numba, so that a kernel holds a vector in registers and still reads like its formula.
 
 Left to vectorise a loop over 50 or 100 floats, the compiler spends most of the time on overlap checks and
-remainders. Here the width is part of the array's type: `as_blocks(table)[row, block]` is up to 112 floats,
-`load` makes them one value, and `+ - * /` work on such values and on numbers. LLVM maps each eight floats
-to the registers that the machine has.
+remainders. Here the width is part of the array's type: a row of `as_rows(table)` is a fixed number of blocks
+of up to 112 floats, `load` makes a block one value, and `+ - * /` work on such values and on numbers.
+LLVM maps each sixteen floats to the registers that the machine has.
 """
 
-import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,28 +17,28 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
-from preprocessing.native import CACHE_LINE, Floats, inline, prefetch
+from preprocessing.native import Floats, emit_prefetch, inline
 
-Blocks = NDArray[np.void]
+Rows = NDArray[np.void]
 
-LANES = 8
-_MOST_REGISTERS = 14  # Of the sixteen in AVX2. The other two hold a factor and an operand.
+LANES = 16  # One cache line.
+_MOST_REGISTERS = 7  # Fourteen of AVX2's sixteen. The other two hold a factor and an operand.
 _REGISTER = ir.VectorType(ir.FloatType(), LANES)
 
 
 def padded_width(dim: int) -> int:
-    """The least row length from `dim` up that divides into equal blocks of whole registers."""
-    blocks = _block_count(dim)
-    return blocks * LANES * math.ceil(dim / (blocks * LANES))
+    """The least row length from `dim` up that divides into equal blocks which are not too short."""
+    return LANES * next(n for n in count(-(-dim // LANES)) if _registers_a_block(n) >= min(n, 4))
 
 
-def _block_count(width: int) -> int:
-    return math.ceil(width / (LANES * _MOST_REGISTERS))
+def _registers_a_block(registers: int) -> int:
+    return max(size for size in range(1, _MOST_REGISTERS + 1) if registers % size == 0)
 
 
-def as_blocks(table: Floats) -> Blocks:
-    """View a [rows, padded width] table as [rows, blocks]."""
-    return table.view([("floats", np.float32, (table.shape[1] // _block_count(table.shape[1]),))])
+def as_rows(table: Floats) -> Rows:
+    """View a [rows, padded width] table as a list of rows, whose type says how they are cut into blocks."""
+    block = LANES * _registers_a_block(table.shape[1] // LANES)
+    return table.view([("floats", np.float32, (table.shape[1] // block, block))]).reshape(-1)
 
 
 class _Block(types.Type):
@@ -53,27 +53,36 @@ class _BlockModel(models.PrimitiveModel):
         super().__init__(manager, block, ir.ArrayType(_REGISTER, block.registers))
 
 
-def _block_in(table: Any) -> _Block:
-    return _Block(table.dtype.size // (4 * LANES))
+def _shape(table: Any) -> tuple[int, int]:
+    """A row's blocks, and a block's registers."""
+    blocks, floats = table.dtype.typeof("floats").shape
+    return blocks, floats // LANES
 
 
-def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    table = signature.args[0]
-    place = [context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2)]
-    view = context.make_array(table)(context, builder, arguments[0])
-    first = builder.bitcast(
-        cgutils.get_item_pointer(context, builder, table, view, place), _REGISTER.as_pointer()
-    )
-    return [builder.gep(first, [cgutils.intp_t(n)]) for n in range(_block_in(table).registers)]
+def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, registers: int) -> list[Any]:
+    """Those of the first `registers` from `table[row]` on, or from its block if a third argument names one."""
+    blocks, width = _shape(signature.args[0])
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    place = [
+        context.cast(builder, *each, types.intp)
+        for each in zip(arguments[1:3], signature.args[1:3], strict=True)
+    ]
+    rows = builder.bitcast(data, ir.ArrayType(ir.ArrayType(_REGISTER, width), blocks).as_pointer())
+    first = builder.bitcast(builder.gep(rows, place), _REGISTER.as_pointer())
+    return [builder.gep(first, [cgutils.intp_t(n)]) for n in range(registers)]
 
 
-def _registers(context: Any, builder: Any, value: Any, kind: Any, count: int) -> list[Any]:
-    """A block's registers or, for a number, `count` registers full of it."""
+def _registers(context: Any, builder: Any, value: Any, kind: Any, registers: int) -> list[Any]:
+    """A block's registers or, for a number, that many registers full of it."""
     if isinstance(kind, _Block):
-        return cgutils.unpack_tuple(builder, value, count)
+        return cgutils.unpack_tuple(builder, value, registers)
     number = context.cast(builder, value, kind, types.float32)
     single = builder.insert_element(_REGISTER(ir.Undefined), number, cgutils.int32_t(0))
-    return [builder.shuffle_vector(single, single, ir.VectorType(cgutils.int32_t, LANES)(None))] * count
+    return [_shuffle(builder, single, single, [0] * LANES)] * registers
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(lanes))(list(lanes)))
 
 
 def _lanewise(kinds: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
@@ -92,14 +101,20 @@ def _lanewise(kinds: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
 
 
 @intrinsic
+def blocks_in(_: Any, table: Any) -> Any:
+    """`blocks_in(table)` is a constant, so a loop over a row's blocks unrolls."""
+    return types.intp(table), lambda *_: cgutils.intp_t(_shape(table)[0])
+
+
+@intrinsic
 def load(_: Any, table: Any, row: Any, block: Any) -> Any:
     """`load(table, row, block)`, with no check of bounds."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        addresses = _addresses(context, builder, signature, arguments)
+        addresses = _addresses(context, builder, signature, arguments, _shape(table)[1])
         return cgutils.pack_array(builder, [builder.load(address, align=4) for address in addresses])
 
-    return _block_in(table)(table, row, block), build
+    return _Block(_shape(table)[1])(table, row, block), build
 
 
 @intrinsic
@@ -107,7 +122,7 @@ def store(_: Any, table: Any, row: Any, block: Any, value: Any) -> Any:
     """`store(table, row, block, value)`, where the value is a block or a number."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        addresses = _addresses(context, builder, signature, arguments)
+        addresses = _addresses(context, builder, signature, arguments, _shape(table)[1])
         registers = _registers(context, builder, arguments[3], value, len(addresses))
         for register, address in zip(registers, addresses, strict=True):
             builder.store(register, address, align=4)
@@ -116,35 +131,91 @@ def store(_: Any, table: Any, row: Any, block: Any, value: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, block: Any) -> Any:
-    """`total(block)` adds up its floats, always in the same order."""
+def prefetch_block(_: Any, table: Any, row: Any, block: Any) -> Any:
+    """`prefetch_block(table, row, block)` starts to load it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        for address in _addresses(context, builder, signature, arguments, _shape(table)[1]):
+            emit_prefetch(builder, address)
+
+    return types.none(table, row, block), build
+
+
+@intrinsic
+def folded(_: Any, block: Any) -> Any:
+    """`folded(block)` is the sum of its registers."""
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        sums = cgutils.unpack_tuple(builder, arguments[0], block.registers)
-        while len(sums) > 1:  # In two chains, so that one runs while the other waits for its last sum.
-            partner = sums.pop(min(2, len(sums) - 1))
-            sums.insert(1, builder.fadd(sums.pop(0), partner, flags=["contract"]))
-        lanes = sums[0]
-        for distance in (4, 2, 1):
-            swap = ir.VectorType(cgutils.int32_t, LANES)([lane ^ distance for lane in range(LANES)])
-            lanes = builder.fadd(lanes, builder.shuffle_vector(lanes, lanes, swap))
+        summed, *others = cgutils.unpack_tuple(builder, arguments[0], block.registers)
+        for register in others:
+            summed = builder.fadd(summed, register, flags=["contract"])
+        return cgutils.pack_array(builder, [summed])
+
+    return _Block(1)(block), build
+
+
+@intrinsic
+def total(_: Any, register: Any) -> Any:
+    """`total(register)` adds up its lanes, always in the same order."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        lanes = builder.extract_value(arguments[0], 0)
+        while half := lanes.type.count // 2:
+            lanes = builder.fadd(*(_shuffle(builder, lanes, lanes, range(n, n + half)) for n in (0, half)))
         return builder.extract_element(lanes, cgutils.int32_t(0))
 
-    return types.float32(block), build
+    return (types.float32(register), build) if register.registers == 1 else None
+
+
+@intrinsic
+def totals(_: Any, table: Any, row: Any) -> Any:
+    """`totals(registers, row)` has the total of `registers[row + n]` in lane n, for a third of the work."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = [builder.load(at, align=4) for at in _addresses(context, builder, signature, arguments, LANES)]
+        while half := len(sums) // 2:
+            # Each register holds runs of 2 * half lanes. Two registers' runs, halved, fit in one.
+            low = [lane for lane in range(2 * LANES) if not lane & half]
+            sums = [
+                builder.fadd(_shuffle(builder, *pair, low), _shuffle(builder, *pair, [n + half for n in low]))
+                for pair in zip(sums[::2], sums[1::2], strict=True)
+            ]
+        return cgutils.pack_array(builder, sums)
+
+    return _Block(1)(table, row), build
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    """`lane_numbers()` is the register 0, 1, 2..."""
+    numbers = _REGISTER([float(lane) for lane in range(LANES)])
+    return _Block(1)(), lambda _, builder, *__: cgutils.pack_array(builder, [numbers])
+
+
+@intrinsic
+def root(_: Any, block: Any) -> Any:
+    """`root(block)` is the square root of each lane."""
+
+    def take(builder: Any, register: Any) -> Any:
+        kind = ir.FunctionType(_REGISTER, [_REGISTER])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), [register]
+        )
+
+    return _lanewise((block,), take)
 
 
 @intrinsic
 def where_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
     """`where_positive(test, then, otherwise)`, lane by lane."""
-    return _lanewise(
-        (test, then, otherwise),
-        lambda builder, test, *choices: builder.select(
-            builder.fcmp_ordered(">", test, _REGISTER(None)), *choices
-        ),
-    )
+
+    def choose(builder: Any, test: Any, *choices: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", test, _REGISTER(None)), *choices)
+
+    return _lanewise((test, then, otherwise), choose)
 
 
-def _define(function: Any, instruction: str) -> None:
+def _define(function: Any, in_place: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         # "contract" lets a product and a sum become one fused instruction, and reorders nothing.
@@ -152,6 +223,7 @@ def _define(function: Any, instruction: str) -> None:
             (left, right), lambda builder, *pair: getattr(builder, instruction)(*pair, flags=["contract"])
         )
 
+    @overload(in_place, jit_options={"forceinline": True})
     @overload(function, jit_options={"forceinline": True})
     def on_blocks(left, right):  # type: ignore[no-untyped-def]  # Numba wants the lambda's very signature.
         if isinstance(left, _Block) or isinstance(right, _Block):
@@ -159,18 +231,10 @@ def _define(function: Any, instruction: str) -> None:
         return None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
-
-
-@inline
-def prefetch_row(table: Blocks, row: int) -> None:
-    row_bytes = table.shape[1] * table.itemsize
-    for offset in range(0, row_bytes, CACHE_LINE):
-        prefetch(table, row, offset)
-    prefetch(table, row, row_bytes - 1)
+_define(operator.add, operator.iadd, "fadd")
+_define(operator.sub, operator.isub, "fsub")
+_define(operator.mul, operator.imul, "fmul")
+_define(operator.truediv, operator.itruediv, "fdiv")
 
 
 @inline

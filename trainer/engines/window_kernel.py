@@ -4,133 +4,188 @@ A window's inputs all meet the same outputs, so its step is three small matrix p
 Threads write without locks: windows seldom share a row at the same moment, and a lost step does no harm.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from preprocessing.native import Floats, Ints, Longs, inline, kernel
-from trainer.engines.lanes import LANES, Blocks, exp_minus, load, prefetch_row, store, total, where_positive
+from preprocessing.native import Floats, Ints, Longs, aligned, bare_kernel, inline
+from trainer.engines import lanes
+from trainer.engines.lanes import (
+    LANES,
+    Rows,
+    as_rows,
+    blocks_in,
+    folded,
+    load,
+    prefetch_block,
+    store,
+    where_positive,
+)
 from trainer.engines.threads import claim
 
 WINDOWS_A_PIECE = 512
 _SURE = np.float32(20)  # A score past this has no loss and no gradient in float32.
-_REGISTER = np.dtype([("floats", np.float32, (LANES,))])
 
 
-@kernel
+class _Scratch(NamedTuple):
+    """A thread's own. Pair `o * input_count + i` is output o with input i, and output 0 is the true word."""
+
+    inputs: Ints
+    outputs: Ints
+    coming: Ints  # The next window's outputs. Fetched all at once, they would stall the core.
+    products: Rows  # A register for each pair.
+    factors: Floats  # By how much of the one each pair moves the other.
+    factor_registers: Rows  # The same memory.
+    moves: Rows
+    mean: Rows
+
+
 def train_windows(
+    counter: Longs,
+    losses: Any,
+    windows: tuple[Ints, Ints, Ints],
+    word_vectors: Floats,
+    output_vectors: Floats,
+    rate: np.float32,
+    average: bool,
+) -> None:
+    """Update window by window. The inputs are the context words or, with `average`, their mean."""
+    inputs, outputs = np.zeros(windows[1].shape[1], np.int32), np.zeros(1 + windows[2].shape[1], np.int32)
+    registers, width = len(inputs) * len(outputs) // LANES + 1, word_vectors.shape[1]
+    shapes = (registers * LANES, LANES), (registers, LANES), (len(outputs), width), (2, width)
+    products, factors, moves, mean = (aligned(shape, np.float32) for shape in shapes)
+    scratch = _Scratch(
+        inputs,
+        outputs,
+        outputs.copy(),
+        as_rows(products),
+        factors.ravel(),
+        *map(as_rows, (factors, moves, mean)),
+    )
+    _train(counter, losses, *windows, as_rows(word_vectors), as_rows(output_vectors), rate, average, scratch)
+
+
+@bare_kernel
+def _train(
     counter: Longs,
     losses: Any,
     centers: Ints,
     contexts: Ints,
     negatives: Ints,
-    word_vectors: Blocks,
-    output_vectors: Blocks,
+    word_vectors: Rows,
+    output_vectors: Rows,
     rate: np.float32,
     average: bool,
+    scratch: _Scratch,
 ) -> None:
-    """Update window by window. The inputs are the context words or, with `average`, their mean."""
-    inputs, outputs = np.empty(contexts.shape[1], np.int32), np.empty(1 + negatives.shape[1], np.int32)
-    scores = np.empty((len(inputs) * len(outputs) // LANES + 1) * LANES, np.float32)
-    registers = scores.view(_REGISTER).reshape(-1, 1)
-    moves = np.empty((len(outputs), word_vectors.shape[1]), word_vectors.dtype)
-    mean, only_row = np.empty((2, word_vectors.shape[1]), word_vectors.dtype), np.zeros(1, np.int32)
+    inputs, outputs = scratch.inputs, scratch.outputs
     piece = claim(counter)
     while piece < len(losses):
         last = min((piece + 1) * WINDOWS_A_PIECE, len(centers)) - 1
         loss = 0.0
         for window in range(piece * WINDOWS_A_PIECE, last + 1):
             ahead = min(window + 1, last)
-            prefetch_row(word_vectors, centers[min(window + len(inputs) // 2 + 1, last)])
-            prefetch_row(output_vectors, centers[ahead])
+            for block in range(blocks_in(word_vectors)):
+                prefetch_block(word_vectors, centers[min(window + len(inputs) // 2 + 1, last)], block)
+            scratch.coming[0] = centers[ahead]
             for nth in range(negatives.shape[1]):
-                prefetch_row(output_vectors, negatives[ahead, nth])
+                scratch.coming[nth + 1] = negatives[ahead, nth]
 
             input_count, output_count = 0, 1
             for nth in range(contexts.shape[1]):
-                inputs[input_count] = contexts[window, nth]
+                inputs[np.uint64(input_count)] = contexts[window, nth]
                 input_count += contexts[window, nth] >= 0
             outputs[0] = centers[window]
             for nth in range(negatives.shape[1]):
-                outputs[output_count] = negatives[window, nth]
+                outputs[np.uint64(output_count)] = negatives[window, nth]
                 output_count += negatives[window, nth] != centers[window]
             if input_count == 0:
                 continue
 
-            targets = output_vectors, outputs, output_count, scores, registers, moves, rate
             if average:
-                _average(word_vectors, inputs, input_count, mean)
-                loss += _step(mean, only_row, 1, *targets)
-                _spread(mean, word_vectors, inputs, input_count)
-            else:
-                loss += _step(word_vectors, inputs, input_count, *targets)
+                _average(word_vectors, inputs, input_count, scratch.mean)
+            vectors, count = (scratch.mean, 1) if average else (word_vectors, input_count)
+            loss += _score(vectors, count, output_vectors, output_count, rate, average, scratch)
+            _move(vectors, count, output_vectors, output_count, average, scratch)
+            if average:
+                _spread(scratch.mean, word_vectors, inputs, input_count)
         losses[piece] = loss
         piece = claim(counter)
 
 
 @inline
-def _step(
-    input_vectors: Blocks,
-    inputs: Ints,
+def _score(
+    input_vectors: Rows,
     input_count: int,
-    output_vectors: Blocks,
-    outputs: Ints,
+    output_vectors: Rows,
     output_count: int,
-    scores: Floats,
-    registers: Blocks,
-    moves: Blocks,
     rate: np.float32,
+    average: bool,
+    scratch: _Scratch,
 ) -> float:
-    """One step on all pairs at once. Output 0 is the true word. `registers` is a view of `scores`."""
-    blocks, pairs = input_vectors.shape[1], input_count * output_count
-    used = (pairs + LANES - 1) // LANES
-    for register in range(used):
-        store(registers, register, 0, 0)
-    # Scores are signed so that higher is worse: -u.v for the true word, and u.v for a negative.
-    for block in range(blocks):
-        for i in range(input_count):
-            v = load(input_vectors, inputs[i], block)
-            for o in range(output_count):
-                scores[np.uint64(i * output_count + o)] += total(v * load(output_vectors, outputs[o], block))
-    for i in range(input_count):
-        scores[np.uint64(i * output_count)] *= np.float32(-1)
-    for padding in range(pairs, used * LANES):
-        scores[np.uint64(padding)] = -_SURE
-
-    loss = np.float32(0)
-    for register in range(used):
-        softplus, sigmoid = _logistic(load(registers, register, 0))
-        loss += total(softplus)
-        store(registers, register, 0, sigmoid * -rate)
-    for i in range(input_count):
-        scores[np.uint64(i * output_count)] *= np.float32(-1)
-
-    for block in range(blocks):
+    """Fill in the factors, and return the window's loss."""
+    for block in range(blocks_in(input_vectors)):
         for o in range(output_count):
-            move = scores[o] * load(input_vectors, inputs[0], block)
-            for i in range(1, input_count):
-                move = move + scores[np.uint64(i * output_count + o)] * load(input_vectors, inputs[i], block)
-            store(moves, o, block, move)
-        for i in range(input_count):
-            v = load(input_vectors, inputs[i], block)
-            for o in range(output_count):
-                v = v + scores[np.uint64(i * output_count + o)] * load(output_vectors, outputs[o], block)
-            store(input_vectors, inputs[i], block, v)
-        for o in range(output_count):
-            store(
-                output_vectors,
-                outputs[o],
-                block,
-                load(output_vectors, outputs[o], block) + load(moves, o, block),
-            )
+            if o % 2 == 0:
+                prefetch_block(output_vectors, scratch.coming[o], block)
+            u = load(output_vectors, scratch.outputs[o], block)
+            for i in range(input_count):
+                product = folded(u * load(input_vectors, 0 if average else scratch.inputs[i], block))
+                if block:
+                    product += load(scratch.products, o * input_count + i, 0)
+                store(scratch.products, o * input_count + i, 0, product)
+
+    loss, pairs = np.float32(0), input_count * output_count
+    for first in range(0, pairs, LANES):
+        pair = lanes.lane_numbers() + first
+        sign = where_positive(input_count - pair, -1, 1)  # So that a higher score is worse.
+        softplus, sigmoid = _logistic(
+            where_positive(pairs - pair, sign * lanes.totals(scratch.products, first), -_SURE)
+        )
+        loss += lanes.total(softplus)
+        store(scratch.factor_registers, first // LANES, 0, sign * sigmoid * -rate)
     return loss  # type: ignore[return-value]
+
+
+@inline
+def _move(
+    input_vectors: Rows,
+    input_count: int,
+    output_vectors: Rows,
+    output_count: int,
+    average: bool,
+    scratch: _Scratch,
+) -> None:
+    """Step all pairs at once, each from the weights as they were."""
+    inputs, outputs, factors = scratch.inputs, scratch.outputs, scratch.factors
+    for block in range(blocks_in(input_vectors)):
+        for o in range(output_count):
+            if o % 2:
+                prefetch_block(output_vectors, scratch.coming[o], block)
+            move = factors[np.uint64(o * input_count)] * load(
+                input_vectors, 0 if average else inputs[0], block
+            )
+            for i in range(1, input_count):
+                move += factors[np.uint64(o * input_count + i)] * load(
+                    input_vectors, inputs[np.uint64(i)], block
+                )
+            store(scratch.moves, o, block, move)
+        for i in range(input_count):
+            row = 0 if average else inputs[i]
+            v = load(input_vectors, row, block)
+            for o in range(output_count):
+                v += factors[np.uint64(o * input_count + i)] * load(output_vectors, outputs[o], block)
+            store(input_vectors, row, block, v)
+        for o in range(output_count):
+            u = load(output_vectors, outputs[o], block)
+            store(output_vectors, outputs[o], block, u + load(scratch.moves, o, block))
 
 
 @inline
 def _logistic(score: Any) -> tuple[Any, Any]:
     """ln(1 + e^score) and its slope. A score that is not finite gives a loss that is not finite."""
     size = where_positive(score, score, 0 - score)
-    small = exp_minus(where_positive(size - _SURE, _SURE, size))
+    small = lanes.exp_minus(where_positive(size - _SURE, _SURE, size))
     ratio = small / (2 + small)  # ln(1 + small) is 2 atanh(ratio), whose series is quick up to 1/3.
     square = ratio * ratio
     log = ratio * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7 + square * (2 / 9)))))
@@ -138,19 +193,19 @@ def _logistic(score: Any) -> tuple[Any, Any]:
 
 
 @inline
-def _average(vectors: Blocks, rows: Ints, count: int, mean: Blocks) -> None:
+def _average(vectors: Rows, rows: Ints, count: int, mean: Rows) -> None:
     """Put the mean in both rows of `mean`: the first is stepped, and the second shows by how much."""
-    for block in range(vectors.shape[1]):
+    for block in range(blocks_in(vectors)):
         summed = load(vectors, rows[0], block)
         for nth in range(1, count):
-            summed = summed + load(vectors, rows[nth], block)
+            summed += load(vectors, rows[np.uint64(nth)], block)
         store(mean, 0, block, summed * (1 / count))
         store(mean, 1, block, summed * (1 / count))
 
 
 @inline
-def _spread(mean: Blocks, vectors: Blocks, rows: Ints, count: int) -> None:
-    for block in range(vectors.shape[1]):
+def _spread(mean: Rows, vectors: Rows, rows: Ints, count: int) -> None:
+    for block in range(blocks_in(vectors)):
         share = (load(mean, 0, block) - load(mean, 1, block)) * (1 / count)
         for nth in range(count):
             store(vectors, rows[nth], block, load(vectors, rows[nth], block) + share)

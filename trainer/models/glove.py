@@ -11,8 +11,8 @@ import tensorflow as tf
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.native import Floats
 from trainer.configs.embed import GloveConfig
-from trainer.engines.glove_kernel import train_tiles
-from trainer.engines.lanes import as_blocks
+from trainer.engines.glove_kernel import Settings, Side, train_tiles
+from trainer.engines.lanes import as_rows
 from trainer.engines.tensor_ops import descend, scale_rows
 from trainer.engines.threads import sum_over_pieces
 from trainer.models.embedding import EmbeddingModel
@@ -81,9 +81,8 @@ class Glove(EmbeddingModel):
             len(tiles) - 1,
             self.threads,
             *(tiles, words, contexts, np.asarray(batch["y"], np.float32)),
-            *(as_blocks(tables[0]), as_blocks(tables[1]), *tables[2:]),
-            *np.array([batch["rate"], math.log(self.x_max), self.alpha], np.float32),
-            self.dim,
+            *(Side(as_rows(tables[side]), *tables[side + 2 :: 2]) for side in (0, 1)),
+            Settings(*np.array([batch["rate"], math.log(self.x_max), self.alpha, self.dim], np.float32)),
         )
 
     def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:

@@ -9,7 +9,6 @@ import tensorflow as tf
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.corpus.windows import NO_WORD
 from preprocessing.native import Floats
-from trainer.engines.lanes import as_blocks
 from trainer.engines.tensor_ops import descend
 from trainer.engines.threads import sum_over_pieces
 from trainer.engines.window_kernel import WINDOWS_A_PIECE, train_windows
@@ -68,8 +67,8 @@ class NegativeSampling(EmbeddingModel):
             train_windows,
             math.ceil(len(centers) / WINDOWS_A_PIECE),
             self.threads,
-            *(centers, contexts, negatives),
-            *map(as_blocks, tables),
+            (centers, contexts, negatives),
+            *tables,
             batch["rate"][()],
             self.averages_context,
         )
