@@ -154,7 +154,7 @@ def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, Lab
 
 def _read_usable_vectors(config: ClassifyConfig) -> WordVectors:
     if config.vectors:
-        vectors = read_vectors(config.vectors, max_vocab=config.max_vocab, encoding=config.encoding)
+        vectors = read_vectors(config.vectors, max_vocab=config.max_vocab)
     else:
         vectors = read_vectors(STARTER_VECTORS, max_vocab=config.max_vocab)
     if config.tokenizer == "standard":
