@@ -1,5 +1,6 @@
 """What every command shares: results on standard output, progress and mistakes on standard error."""
 
+import gc
 import logging
 import os
 import signal
@@ -44,6 +45,8 @@ def command() -> Iterator[None]:
         logger.handlers = [_ConsoleHandler()]
         logger.setLevel(logging.INFO)
         logger.propagate = False
+    # Importing TensorFlow makes a million objects and no garbage. Searching them would cost seconds.
+    gc.set_threshold(200_000)
     try:
         yield
     except BrokenPipeError:
@@ -54,6 +57,8 @@ def command() -> Iterator[None]:
     except KeyboardInterrupt:
         stderr.print("Stopped.")
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()  # And as much again at exit.
 
 
 def import_tensorflow_quietly() -> None:
