@@ -68,6 +68,7 @@ def predict(
     with ExitStack() as stack:
         predictor = _remote(url, stack) if url is not None else _local(export_dir, stack)
         if output is None:
+            sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # Some locales lack emoji.
             write_predictions(_rows(sentences, predictor), sys.stdout, format)
             return
         with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:

@@ -18,8 +18,9 @@ def test_an_export_and_its_server_give_the_same_rows(emojify, server, tiny_expor
     assert (rows[2]["emoji"], rows[2]["score"]) == ("😄", 0.6)
 
 
-def test_sentences_are_printed_with_their_emoji(emojify, server):
-    assert emojify("predict", "hi", "", "[b]a\nb", "--url", server.url).stdout == "hi 😄\n ❤️\n[b]a\\nb ⚾\n"
+def test_sentences_are_printed_with_their_emoji_in_any_locale(emojify, server):
+    result = emojify("predict", "hi", "", "[b]a\nb", "--url", server.url, env={"PYTHONIOENCODING": "ascii"})
+    assert result.stdout == "hi 😄\n ❤️\n[b]a\\nb ⚾\n"
 
 
 def test_a_column_of_a_table_becomes_csv(emojify, server, tmp_path):
