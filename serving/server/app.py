@@ -58,6 +58,7 @@ class RestApi:
         self._watcher = watcher
         self._metrics = metrics
         self._bodies = BodyReader(options.max_request_bytes, options.timeout_seconds)
+        metrics.body_bytes.set_function(lambda: self._bodies.held_bytes)
         self._headers = _CORS_HEADERS if options.rest_api_enable_cors_support else {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -117,7 +118,7 @@ class RestApi:
         self._metrics.request_latency.observe((time.perf_counter() - started) * 1e6)
         return reply
 
-    async def _predict(self, body: bytes, path: re.Match[str]) -> bytes:
+    async def _predict(self, body: bytearray, path: re.Match[str]) -> bytes:
         # Nothing yields between choosing a version and joining its queue, so a swap cannot come between.
         servable, signature, inputs, in_rows = self._decode(body, path)
         seconds = self._options.timeout_seconds
@@ -129,7 +130,7 @@ class RestApi:
             raise RestError(message, Code.DEADLINE_EXCEEDED) from None
         return encode_reply(outputs, signature, in_rows)
 
-    def _decode(self, body: bytes, path: re.Match[str]) -> tuple[Servable, Signature, Arrays, bool]:
+    def _decode(self, body: bytearray, path: re.Match[str]) -> tuple[Servable, Signature, Arrays, bool]:
         """The parsed JSON can be many times the body's size, so it lives only as long as this call."""
         if self._watcher.current:
             self._watcher.current.batcher.check_room()  # Under overload, refusing must cost little.

@@ -91,7 +91,7 @@ class Batcher:
                 return []
             batch = [self._waiting.popleft()]
             rows = batch[0].rows
-            passed_over = []
+            passed_over: list[_Job] = []
             while batch[0].kind and self._waiting and len(passed_over) < self._max_batch_size:
                 if rows + self._waiting[0].rows > self._max_batch_size:
                     break

@@ -20,7 +20,7 @@ class BodyReader:
         self.held_bytes = 0
 
     @asynccontextmanager
-    async def read(self, request: Request) -> AsyncIterator[bytes]:
+    async def read(self, request: Request) -> AsyncIterator[bytearray]:
         """Yield the body. Its size counts against the shared limit until the block ends."""
         self._check_size(int(request.headers.get("content-length", 0)))
         body = bytearray()

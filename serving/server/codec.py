@@ -46,7 +46,7 @@ class PredictRequest:
         return "instances" in self.document
 
 
-def parse_request(body: bytes) -> PredictRequest:
+def parse_request(body: bytes | bytearray) -> PredictRequest:
     try:
         # Bytes that are not UTF-8 reach the model as they came.
         document, _ = _DECODER.raw_decode(body.decode(errors="surrogateescape").lstrip())

@@ -126,15 +126,14 @@ def test_open_bodies_share_a_limit_that_is_freed_when_clients_leave(server):
     stalled = [server.connect() for _ in range(16)]
     for connection in stalled:
         connection.request("POST", PREDICT, b" " * 99_999, {"content-length": "100000"})
-    # A request that slipped in between could push one of the sixteen out, so wait on another route.
-    for _ in range(3):
-        server.http.get(MODEL)
+    eventually(lambda: server.metric("emojify_body_bytes") == 16 * 99_999)
     response = server.predict(instances=["one more for the road"])
     assert response.status_code == 503
     assert "1,600,000 bytes" in response.json()["error"]
     for connection in stalled:
         connection.close()
-    eventually(lambda: server.predict(instances=["one more for the road"]).status_code == 200)
+    eventually(lambda: server.metric("emojify_body_bytes") == 0)
+    assert server.predict(instances=["one more for the road"]).status_code == 200
 
 
 def test_headers_that_never_end_are_refused(server):

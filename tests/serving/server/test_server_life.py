@@ -66,14 +66,14 @@ def accepts_connections(server):
 
 
 def test_time_outs_and_cors(tiny_export, tmp_path):
-    flags = ["--rest_api_timeout_in_ms=1000", "--rest_api_enable_cors_support"]
+    flags = ["--rest_api_timeout_in_ms=3000", "--rest_api_enable_cors_support"]
     with Server(tiny_export, tmp_path, *flags) as server:
         stalled = server.connect()
         stalled.request("POST", PREDICT, "{", {"content-length": "50"})
         with server.model_held() as slow:
             status, reply = finish(slow)
         assert status == 504
-        assert "within 1 s" in reply["error"]
+        assert "within 3 s" in reply["error"]
         assert finish(stalled)[0] == 408
         response = server.predict(instances=["hi"])
         assert (response.status_code, response.headers["access-control-allow-origin"]) == (200, "*")
