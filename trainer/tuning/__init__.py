@@ -1,0 +1,1 @@
+"""Searching a stage's settings with keras-tuner."""

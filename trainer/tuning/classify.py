@@ -1,0 +1,53 @@
+"""A trial of the classifier, and a tuner for callers that run the search themselves, such as TFX."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import keras
+
+from trainer.callbacks.progress import Progress
+from trainer.classifier.checkpoints import Checkpoints
+from trainer.classifier.data import Data, load_data
+from trainer.classifier.fitting import fit, objective
+from trainer.classifier.report import SCORES
+from trainer.classifier.splits import Split
+from trainer.cloud import local_files
+from trainer.configs.classify import ClassifyConfig
+from trainer.configs.tune import SearchConfig
+from trainer.tuning.oracle import Plan
+from trainer.tuning.space import Space, Values
+from trainer.tuning.tuner import Scorer, Tuner
+
+__all__ = ["classifier_scorer", "classifier_tuner", "with_hyperparameters"]
+
+
+def with_hyperparameters(config: ClassifyConfig, values: Values) -> ClassifyConfig:
+    """`config` with a trial's settings, which are the `values` of its `HyperParameters`."""
+    return replace(config, **values)
+
+
+def classifier_scorer(config: ClassifyConfig, data: Data) -> Scorer:
+    """Every trial is scored on the same held-out rows, or the same folds, and never on `data.test`."""
+
+    def score(values: Values, stop: keras.callbacks.Callback) -> dict[str, float]:
+        def watchers(split: Split) -> list[keras.callbacks.Callback]:
+            return [Progress(f"LSTM, {split.name}"), stop]
+
+        fitted = fit(with_hyperparameters(config, values), data, Checkpoints(), watchers, refit=False)
+        return {name: fitted.validation[name] for name in SCORES}
+
+    return score
+
+
+def classifier_tuner(config: ClassifyConfig, directory: str | Path, max_trials: int) -> Tuner:
+    """A Bayesian search of the settings that `config` leaves at their defaults. Its files are read at once.
+
+    >>> tuner = classifier_tuner(config, "search", max_trials=20)
+    >>> tuner.search()
+    >>> classify(with_hyperparameters(config, tuner.get_best_hyperparameters()[0].values))
+    """
+    space, search = Space.around(config), SearchConfig(max_trials=max_trials)
+    with local_files(config) as local:
+        data = load_data(local)
+    plan = Plan(space, objective(config, data), search, config.seed)
+    return Tuner(plan, classifier_scorer(config, data), directory)
