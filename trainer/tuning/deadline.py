@@ -27,7 +27,7 @@ class OutOfTimeError(Exception):
 
 
 class StopAtDeadline(keras.callbacks.Callback):
-    """Ends a fit after the batch in which the deadline passes, and raises once the other callbacks are done."""
+    """Ends a fit after the batch in which the deadline passes, and then raises `OutOfTimeError`."""
 
     def __init__(self, deadline: Deadline) -> None:
         super().__init__()
