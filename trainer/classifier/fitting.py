@@ -69,7 +69,7 @@ def fit(
     watchers: Watchers = lambda split: (),
     refit: bool = True,
 ) -> Fitted:
-    rows, splits = _rows_and_splits(data, config.seed)
+    rows, splits = rows_and_splits(data, config.seed)
     model = _new_model(config, data)
     ids = _word_ids(model, rows)
     lstm = LstmTrainer(model, ids, rows.targets, config, checkpoints, watchers)
@@ -108,7 +108,7 @@ def fit(
     return Fitted(model, validation, choices | (linear.finish(final) if linear else {}))
 
 
-def _rows_and_splits(data: Data, seed: int) -> tuple[Sentences, list[Split]]:
+def rows_and_splits(data: Data, seed: int) -> tuple[Sentences, list[Split]]:
     if data.valid is None:
         return data.train, stratified_splits(data.train.tokens, data.train.targets, seed)
     rows = data.train + data.valid
