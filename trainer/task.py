@@ -4,7 +4,7 @@ from cyclopts import CycloptsError
 
 from preprocessing.console import command
 from preprocessing.errors import UserError
-from trainer.cli import classify, embed, evaluate, pipeline, predict, run, vectors  # noqa: F401  (Importing adds the commands.)
+from trainer.cli import classify, embed, evaluate, pipeline, predict, run, tune, vectors  # noqa: F401  (Importing adds the commands.)
 from trainer.cli.app import app
 
 

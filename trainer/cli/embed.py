@@ -1,12 +1,15 @@
 """The `embed` command."""
 
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
 from trainer.cli.app import app
 from trainer.cli.flags import configure, flags_of, selector_flag, takes
 from trainer.configs.embed import MODELS
+
+if TYPE_CHECKING:
+    from trainer.stages.embed import EmbedResult
 
 EMBED_FLAGS = selector_flag(MODELS, "model", "How the vectors are learnt.", "Vectors") | flags_of(
     MODELS, "Vectors"
@@ -21,7 +24,10 @@ def embed(**given: Any) -> None:
     import_tensorflow_quietly()
     from trainer.stages.embed import embed
 
-    result = embed(config)
+    show(embed(config))
+
+
+def show(result: "EmbedResult") -> None:
     if result.output is not None:
         stdout.print(
             f"Wrote {len(result.vectors):,} words of {result.vectors.dim} dimensions to {result.output}"

@@ -1,0 +1,97 @@
+"""Scoring word vectors by what they are good for."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import normalize
+
+from preprocessing.errors import UserError
+from preprocessing.vectors import WordVectors, score_analogies, score_pairs, write_vectors
+from trainer.classifier.calibration import calibrate
+from trainer.classifier.checkpoints import Checkpoints
+from trainer.classifier.data import load_data
+from trainer.classifier.fitting import objective, rows_and_splits
+from trainer.classifier.linear import LinearTrainer
+from trainer.classifier.report import make_report
+from trainer.configs.base import flag
+from trainer.configs.classify import ClassicConfig, ClassifyConfig
+from trainer.configs.embed import EmbedConfig
+from trainer.configs.tune import JudgeConfig
+
+__all__ = ["OBJECTIVE", "Judge", "judge_files"]
+
+logger = logging.getLogger(__name__)
+
+OBJECTIVE = "score"
+_RANDOM_DIM = 16
+
+
+def judge_files(config: JudgeConfig) -> dict[str, Path]:
+    names = ("train", "valid", "labels", "pairs", "analogies")
+    files = {name: Path(path) for name in names if (path := getattr(config, name))}
+    for name, path in files.items():
+        if not path.is_file():
+            raise UserError(f"There is no file {path}. Check {flag(name)}.")
+    return files
+
+
+class Judge:
+    """Scores vectors of `words`: first random ones, so that a fault in a file shows before any trial."""
+
+    def __init__(self, config: JudgeConfig, embedding: EmbedConfig, words: Sequence[str]) -> None:
+        self.config, self.encoding = config, embedding.encoding
+        random = WordVectors(words, np.random.default_rng(0).normal(size=(len(words), _RANDOM_DIM)))
+        self.probe = _Probe(_table_settings(config, embedding), random) if config.train else None
+        logger.info("Random vectors score %.1f%%.", 100 * self.score(random)[OBJECTIVE])
+
+    def score(self, vectors: WordVectors) -> dict[str, float]:
+        """A score for each file, and their mean as `OBJECTIVE`."""
+        scores = {self.probe.objective: self.probe.score(vectors)} if self.probe else {}
+        for name, scorer in (("pairs", score_pairs), ("analogies", score_analogies)):
+            if path := getattr(self.config, name):
+                scores[name] = scorer(vectors, path, encoding=self.encoding).score
+        return scores | {OBJECTIVE: fmean(scores.values())}
+
+
+def _table_settings(config: JudgeConfig, embedding: EmbedConfig) -> ClassifyConfig:
+    own = {name: getattr(config, name) for name in ("train", "valid", "labels", "label_column")}
+    shared = {name: getattr(embedding, name) for name in ("seed", "tokenizer", "encoding", "text_column")}
+    return ClassicConfig(**own, **shared)
+
+
+class _Probe:
+    """Logistic regression on each sentence's mean vector, scored on the rows that `classify` would hold out.
+
+    It sees the text through the vectors alone, where the hybrid's n-grams would make up for poor ones.
+    """
+
+    def __init__(self, config: ClassifyConfig, sample: WordVectors) -> None:
+        with TemporaryDirectory() as scratch:  # The words decide how Chinese is cut.
+            write_vectors(sample, path := Path(scratch, "vectors.bin"))
+            data = load_data(replace(config, vectors=str(path)))
+        self.config, self.labels, self.objective = config, data.labels, objective(config, data)
+        self.rows, self.splits = rows_and_splits(data, config.seed)
+        self.log_prior = np.log(np.bincount(data.train.targets) / len(data.train))
+        self.words = [data.vectors.words[row] for row in data.used_rows]
+        counter = CountVectorizer(analyzer=bytes.split, vocabulary=map(str.encode, self.words), dtype="f4")
+        self.shares = normalize(counter.transform(self.rows.tokens), "l1")
+
+    def score(self, vectors: WordVectors) -> float:
+        if self.config.tokenizer == "standard":
+            vectors = vectors.lowercased()
+        means = self.shares @ np.array([vectors[word] for word in self.words])
+        head = LinearTrainer(
+            "probe", lambda _: means, self.rows.targets, None, self.config.seed, Checkpoints()
+        )
+        logits = [head.validate(self.splits, self.log_prior)]
+        held_out = self.rows.take(np.concatenate([split.held_out for split in self.splits]))
+        mix = calibrate(logits, held_out.targets, self.log_prior, self.objective == "macro_f1")
+        probabilities = softmax(mix.apply(logits), axis=1)
+        return make_report(self.labels, held_out.texts, held_out.targets, probabilities)[self.objective]
