@@ -1,10 +1,9 @@
 """Whether `tune classify` mends defaults that were spoiled on purpose, and what the search leaves on disk.
 
-python -m benchmarks.tune --train train.csv --test test.csv --vectors glove.6B.50d.txt
+python -m benchmarks.tune --train train.csv --test test.csv --vectors glove.6B.50d.txt --work-dir DIR
 """
 
 import argparse
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from trainer.configs.tune import SearchConfig
 from trainer.tuning.space import as_flags
 
 SPOILED = {
-    "learning_rate": 0.00001,
+    "learning_rate": 0.3,
     "lstm_units": 4,
     "dropout": 0.9,
     "word_ngrams": 1,
@@ -29,9 +28,8 @@ SPOILED = {
 
 def write_sample(table: str, rows: int, path: Path) -> None:
     read = read_labelled(table)
-    pd.DataFrame({"text": read.texts, "label": read.labels}).sample(rows, random_state=0).to_csv(
-        path, index=False
-    )
+    sample = pd.DataFrame({"text": read.texts, "label": read.labels}).sample(rows, random_state=0)
+    sample.to_csv(path, index=False)
 
 
 def compare(options: argparse.Namespace, folder: Path) -> None:
@@ -72,10 +70,12 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--algorithm", default="bayesian")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--work-dir", type=Path, required=True, help="Name it again to continue.")
     options = parser.parse_args()
+    options.work_dir.mkdir(parents=True, exist_ok=True)
     import_tensorflow_quietly()
-    with command(), tempfile.TemporaryDirectory() as folder:
-        compare(options, Path(folder))
+    with command():
+        compare(options, options.work_dir)
 
 
 if __name__ == "__main__":

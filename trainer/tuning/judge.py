@@ -80,7 +80,9 @@ class _Probe:
         self.rows, self.splits = rows_and_splits(data, config.seed)
         self.log_prior = np.log(np.bincount(data.train.targets) / len(data.train))
         self.words = [data.vectors.words[row] for row in data.used_rows]
-        counter = CountVectorizer(analyzer=bytes.split, vocabulary=map(str.encode, self.words), dtype="f4")
+        counter = CountVectorizer(
+            vocabulary=self.words, token_pattern="[^ ]+", lowercase=False, decode_error="ignore", dtype="f4"
+        )
         self.shares = normalize(counter.transform(self.rows.tokens), "l1")
 
     def score(self, vectors: WordVectors) -> float:
