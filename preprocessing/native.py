@@ -1,6 +1,9 @@
 """What the Numba kernels share: how they are compiled, a prefetch hint and quick random numbers."""
 
+import ctypes
+import sys
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numba
@@ -16,6 +19,8 @@ Longs = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
 CACHE_LINE = 64
+_HUGE_PAGE = 2 << 20
+_MADV_COLLAPSE = 25
 
 
 def kernel(function: Function) -> Function:
@@ -78,3 +83,11 @@ def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     raw = np.empty(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@lru_cache(maxsize=16)
+def prefer_huge_pages(address: int, size: int) -> None:
+    """Ask Linux to move this memory to 2 MB pages, so that reading rows at random seldom misses the TLB."""
+    skipped = -address % _HUGE_PAGE
+    if sys.platform == "linux" and (length := (size - skipped) // _HUGE_PAGE * _HUGE_PAGE) > 0:
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(address + skipped), ctypes.c_size_t(length), _MADV_COLLAPSE)

@@ -60,6 +60,9 @@ class EmbedConfig(StageConfig):
         None,
         shapes_result=False,
     )
+    rounds: int = setting(
+        "How often in an epoch several workers join their weights.", 1, at_least=1, shapes_result=False
+    )
     probe_words: tuple[str, ...] = setting(
         "Words whose neighbours are shown as training goes. By default some frequent ones.",
         (),

@@ -35,32 +35,33 @@ class Team:
         key = hashlib.sha256(f"{chiefs} {self.share}".encode()).hexdigest()[:16]
         return str(pooch.os_cache("emojify") / "workers" / key)
 
+    def add_up(self, value: tf.Tensor) -> tf.Tensor:
+        """The sum of every worker's tensor. All must ask for their sums in the same order."""
+        return self.strategy.reduce("SUM", value, axis=None) if self.strategy else value
+
     def sum(self, value: ArrayLike) -> NDArray[Any]:
-        """The sum of every worker's value. Each must call this in the same order."""
-        if self.strategy is None:
-            return np.asarray(value)
-        with _naming_a_lost_worker():
-            return np.asarray(memoryview(self.strategy.reduce("SUM", tf.convert_to_tensor(value), axis=None)))
+        with self.naming_a_lost_worker():
+            return np.asarray(self.add_up(tf.convert_to_tensor(value)))
 
     def chiefs(self, value: ArrayLike) -> NDArray[Any]:
         """The chief's value."""
-        return self.sum(value if self.is_chief else np.zeros_like(value))
+        return self.sum(np.asarray(value) if self.is_chief else np.zeros_like(value))
 
     def require_agreement(self, job: object) -> None:
         mark = int.from_bytes(hashlib.sha256(repr(job).encode()).digest()[:6])
         if self.sum(np.int64(mark != self.chiefs(np.int64(mark)))):
             raise UserError("The workers were given different text or settings. Give each the same command.")
 
-
-@contextmanager
-def _naming_a_lost_worker() -> Iterator[None]:
-    try:
-        yield
-    except tf.errors.OpError:
-        raise UserError(
-            "Another worker has stopped or cannot be reached. "
-            "Start them all again with the same --job-dir, and they go on from the last finished epoch."
-        ) from None
+    @staticmethod
+    @contextmanager
+    def naming_a_lost_worker() -> Iterator[None]:
+        try:
+            yield
+        except tf.errors.OpError as error:
+            raise UserError(
+                "Another worker has stopped or cannot be reached. "
+                "Start them all again with the same --job-dir, and they go on from the last finished epoch."
+            ) from error
 
 
 @cache
@@ -79,5 +80,5 @@ def join_team() -> Team:
         raise UserError(
             f"TF_CONFIG is not valid: {error}. It must be JSON with a cluster of workers, and this one's task."
         ) from None
-    with _naming_a_lost_worker():
+    with Team.naming_a_lost_worker():
         return Team(share, tf.distribute.MultiWorkerMirroredStrategy(resolver))

@@ -13,7 +13,7 @@ from trainer.models.embedding import EmbeddingModel
 
 logger = logging.getLogger(__name__)
 
-_START_LENGTH = 1.5
+_START_LENGTH = 1.0  # Longer starts leave new words too short beside the old.
 # Vector files hold no counts. By Zipf's law, if the last word was seen this often, rank r was words / r times.
 _RAREST_COUNT = 25
 

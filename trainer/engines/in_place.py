@@ -9,6 +9,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from preprocessing.native import prefer_huge_pages
+
 
 def call_in_place(function: Callable[..., float], variables: Sequence[tf.Variable], batch: Any) -> tf.Tensor:
     """Call `function(arrays, batch)` on NumPy views of the variables and of a nest of tensors."""
@@ -21,6 +23,8 @@ def call_in_place(function: Callable[..., float], variables: Sequence[tf.Variabl
         buffers.append(variable.read_value_no_copy())
 
     def on_arrays(*arrays: Any) -> float:
+        for array in arrays[: len(buffers)]:
+            prefer_huge_pages(array.ctypes.data, array.nbytes)
         return function(arrays[: len(buffers)], tf.nest.pack_sequence_as(batch, arrays[len(buffers) :]))
 
     result = tf.numpy_function(on_arrays, [*buffers, *tf.nest.flatten(batch)], tf.float64)

@@ -80,7 +80,7 @@ def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel,
     settings, inputs = {"model": config.model, **config.result_settings()}, {"corpus": corpus.digest}
     if config.init_vectors:
         inputs["init_vectors"] = digest([locate_vectors(config.init_vectors)])
-    team.require_agreement((settings, inputs, config.epochs))
+    team.require_agreement((settings, inputs, config.epochs, config.rounds))
     job.begin(settings, inputs)
     try:
         warm_start = WarmStart.of(config)
@@ -104,6 +104,9 @@ def _train(
     model = build_model(config, vocabulary, corpus.resources, warm_start)
     if resumes:
         checkpoint.restore(model)
+    if position.done and team.strategy:
+        for table in model.tables:
+            table.assign(team.chiefs(table.numpy()))
     if position.done == position.last:
         logger.info("%s has finished its %d epochs already", job.path, position.done)
         return model
@@ -111,7 +114,7 @@ def _train(
         logger.info("Resuming after epoch %d", position.done)
 
     batches = build_batches(config, corpus, model.uses_kernel, team.share)
-    callbacks = [AverageWorkers(team)] if team.strategy else []
+    callbacks = [AverageWorkers(team, config.rounds)] if team.strategy else []
     if team.is_chief:
         # Two checkpoints while one replaces the other, model.keras and the vectors.
         require_disk(job.path, 3 * 4 * model.count_params(), "The model")
