@@ -1,7 +1,13 @@
 """What the benchmarks of `embed` share."""
 
+import os
 import re
+import subprocess
+import sys
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -36,3 +42,42 @@ def quality(vectors: Path, word_tests: Path) -> list[str]:
     printed = measure([*EMOJIFY, "evaluate", "--vectors", vectors, *tests]).stdout
     analogy, *pairs = map(float, re.findall(r"(-?\d\.\d+) on ", printed))
     return [f"{100 * analogy:.1f}", *(f"{score:.3f}" for score in pairs)]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One `embed`, with each line of its log and the second at which that came."""
+
+    measured: Measured
+    log: list[tuple[float, str]]
+    vectors: Path
+
+    def when(self, text: str) -> float:
+        return next(second for second, line in self.log if text in line)
+
+    def number(self, noun: str) -> int:
+        found = re.search(rf"([\d,]+) {noun}", "".join(line for _, line in self.log))
+        return int(found[1].replace(",", ""))
+
+    @property
+    def epoch_seconds(self) -> float:
+        """The mean of all epochs but the first, which loads the kernel. It includes their checkpoints."""
+        ends = [second for second, line in self.log if ", epoch " in line]
+        return (ends[-1] - ends[0]) / (len(ends) - 1)
+
+
+def run_embed(job: Path, *flags: object, core: int | None = None, **variables: str) -> Run:
+    """Run `embed` in `job`, held to one `core` if that is given, with more environment `variables`."""
+    command = [*(() if core is None else ("taskset", "--cpu-list", core)), *OURS, *flags, "--job-dir", job]
+    reading, writing = os.pipe()
+    with ThreadPoolExecutor(1) as pool, os.fdopen(reading) as lines:
+        started = time.perf_counter()
+        log = pool.submit(lambda: [(time.perf_counter() - started, line) for line in lines])
+        try:
+            measured = measure(command, stderr=writing, env=os.environ | variables)
+        except subprocess.CalledProcessError:
+            measured = None
+        os.close(writing)
+        if measured is None:
+            sys.exit("".join(line for _, line in log.result()))
+        return Run(measured, log.result(), job / "vectors.bin")

@@ -48,7 +48,8 @@ def command() -> Iterator[None]:
     # Importing TensorFlow makes a million objects and no garbage. Searching them would cost seconds.
     gc.set_threshold(200_000)
     try:
-        yield
+        with _unwrapping_ctrl_c():
+            yield
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)  # Python's own exit would flush into the closed pipe and complain.
     except (UserError, OSError) as error:
@@ -59,6 +60,17 @@ def command() -> Iterator[None]:
         sys.exit(128 + signal.SIGINT)
     finally:
         gc.freeze()  # And as much again at exit.
+
+
+@contextmanager
+def _unwrapping_ctrl_c() -> Iterator[None]:
+    """TensorFlow turns a KeyboardInterrupt in Python code that an op calls into an error of that op."""
+    try:
+        yield
+    except Exception as error:
+        if "KeyboardInterrupt" in str(getattr(error, "message", "")):
+            raise KeyboardInterrupt from None
+        raise
 
 
 def import_tensorflow_quietly() -> None:

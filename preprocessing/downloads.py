@@ -48,11 +48,17 @@ VECTORS = {
 }
 
 
-def fetch(download: Download) -> Path:
-    """The file in the user's cache, downloaded first if it is not there."""
+def cache_folder() -> Path:
     import pooch  # Slow to import, and most commands download nothing.
 
-    cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("emojify"))
+    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("emojify"))
+
+
+def fetch(download: Download) -> Path:
+    """The file in the user's cache, downloaded first if it is not there."""
+    import pooch
+
+    cache = cache_folder()
     archive = cache / download.url.rpartition("/")[2]
     wanted = cache / download.member if download.member else archive
     if download.member and wanted.exists():

@@ -1,7 +1,6 @@
 """The `run` command, which is also the default."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from preprocessing.console import import_tensorflow_quietly
@@ -10,15 +9,13 @@ from trainer.cli.app import app
 from trainer.cli.classify import CLASSIFY_FLAGS, show
 from trainer.cli.embed import EMBED_FLAGS
 from trainer.cli.flags import configure, takes
-from trainer.configs.base import StageConfig, flag
+from trainer.configs.base import flag
 from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
-from trainer.configs.embed import MODELS, SENTENCE_MIN_COUNT, EmbedConfig
+from trainer.configs.embed import MODELS, EmbedConfig
+from trainer.configs.run import PREFIXED, SENTENCE_MIN_COUNT, SHARED, prefixing_flags
 
-_SHARED = {field.name for field in fields(StageConfig)}
 # Each of the embedding's flags, by the name that it has here.
-_EMBED_NAMES = {
-    f"embed_{name}" if name in CLASSIFY_FLAGS and name not in _SHARED else name: name for name in EMBED_FLAGS
-}
+_EMBED_NAMES = {f"embed_{name}" if name in PREFIXED else name: name for name in EMBED_FLAGS}
 RUN_FLAGS = {
     here: EMBED_FLAGS[name].replace(name=here) for here, name in _EMBED_NAMES.items()
 } | CLASSIFY_FLAGS
@@ -26,7 +23,7 @@ RUN_FLAGS = {
 
 def configs(given: Mapping[str, Any]) -> tuple[EmbedConfig, ClassifyConfig]:
     """Deal the flags of `run` to its two stages."""
-    for_embedding = [here for here in given if here in _EMBED_NAMES and here not in _SHARED]
+    for_embedding = [here for here in given if here in _EMBED_NAMES and here not in SHARED]
     if "vectors" in given and "corpus" not in given and for_embedding:
         raise UserError(
             f"{flag(for_embedding[0])} is for training vectors, but --vectors are used as they are. "
@@ -36,7 +33,9 @@ def configs(given: Mapping[str, Any]) -> tuple[EmbedConfig, ClassifyConfig]:
     if "corpus" not in given:
         embedding.setdefault("min_count", SENTENCE_MIN_COUNT)
     classifier = {name: value for name, value in given.items() if name in CLASSIFY_FLAGS}
-    return configure(MODELS, "model", embedding), configure(ARCHITECTURES, "architecture", classifier)
+    with prefixing_flags():
+        embed_config = configure(MODELS, "model", embedding)
+    return embed_config, configure(ARCHITECTURES, "architecture", classifier)
 
 
 @app.command(sort_key=0)

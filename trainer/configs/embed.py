@@ -9,8 +9,6 @@ from trainer.configs.base import StageConfig, setting
 
 __all__ = ["MODELS", "CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
 
-SENTENCE_MIN_COUNT = 1  # The default where the labelled sentences are the whole corpus.
-
 
 @dataclass(frozen=True, kw_only=True)
 class EmbedConfig(StageConfig):

@@ -9,11 +9,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pooch
 import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.corpus.batches import Share
+from preprocessing.downloads import cache_folder
 from preprocessing.errors import UserError
 
 
@@ -33,7 +33,7 @@ class Team:
         if self.is_chief:
             return chiefs
         key = hashlib.sha256(f"{chiefs} {self.share}".encode()).hexdigest()[:16]
-        return str(pooch.os_cache("emojify") / "workers" / key)
+        return str(cache_folder() / "workers" / key)
 
     def add_up(self, value: tf.Tensor) -> tf.Tensor:
         """The sum of every worker's tensor. All must ask for their sums in the same order."""

@@ -1,19 +1,19 @@
 """From text to an export: `embed`, then `classify`, in one job folder."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
-from preprocessing.tables import read_labelled
 from preprocessing.tokenizer import tokenize
 from preprocessing.vectors import read_vectors
-from trainer.classifier.data import input_files
+from trainer.classifier.data import input_files, read_tables
 from trainer.cloud import local_files
 from trainer.configs.classify import ClassifyConfig
-from trainer.configs.embed import SENTENCE_MIN_COUNT, EmbedConfig, GloveConfig
+from trainer.configs.embed import EmbedConfig, GloveConfig
+from trainer.configs.run import SENTENCE_MIN_COUNT, prefixing_flags
 from trainer.data import STARTER_VECTORS
 from trainer.embedding.team import join_team
 from trainer.job import open_job
@@ -59,48 +59,44 @@ def vectors_for(embedding: EmbedConfig, config: ClassifyConfig) -> str:
         return config.vectors
     with open_job(config.job_dir, "classify") as job:
         embedding = replace(embedding, job_dir=str(job.path))
-        sentences = _training_sentences(config)  # A fault in them should show before a long stage.
+        sentences = _training_sentences(config)  # A fault in the tables should show before a long stage.
         if not embedding.corpus:
-            corpus = job.path / "checkpoints" / "sentences.txt"
-            with replacing(corpus) as unfinished:
-                unfinished.write_bytes(
-                    "".join(" ".join(text.splitlines()) + "\n" for text in sentences).encode()
-                )
-            embedding = replace(embedding, corpus=(str(corpus),), encoding="utf-8", text_column=None)
-            if not embedding.init_vectors and _starter_suits(embedding, sentences):
+            tokens = tokenize(sentences[:: len(sentences) // 10_000 + 1], embedding.tokenizer)
+            if not embedding.init_vectors and _starter_suits(embedding, tokens.flat_values.numpy()):
+                if tokens.bounding_shape(axis=1) < 2:
+                    return str(STARTER_VECTORS)  # Lone words have no context to learn from.
                 embedding = replace(embedding, init_vectors=str(STARTER_VECTORS))
+            corpus = _write_corpus(sentences, job.path / "checkpoints" / "sentences.txt")
+            embedding = replace(embedding, corpus=(corpus,), encoding="utf-8", text_column=None)
         earlier = replace(job, stage="embed").read_metrics()
-        result = embed(embedding, saves_model=False)
+        with prefixing_flags():
+            result = embed(embedding, saves_model=False)
         if earlier and earlier["epochs"] != result.metrics["epochs"]:
             job.forget()  # The classifier was trained on the earlier vectors.
         return str(result.output)
 
 
 def _training_sentences(config: ClassifyConfig) -> list[str]:
-    with _quiet(), local_files(config) as local:
-        files = input_files(local)
-        columns = {"text_column": local.text_column, "label_column": local.label_column}
-        encoding = local.encoding if local.train else "utf-8"
-        return read_labelled(files["train"], encoding=encoding, label_names=local.labels, **columns).texts  # type: ignore[arg-type]
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """`classify` reads the table again, and reports on it then."""
-    logging.disable(logging.WARNING)
+    logging.disable(logging.WARNING)  # `classify` reads the tables again, and reports on them then.
     try:
-        yield
+        with local_files(config) as local:
+            return read_tables(local, input_files(local))["train"].texts
     finally:
         logging.disable(logging.NOTSET)
 
 
-def _starter_suits(embedding: EmbedConfig, sentences: list[str]) -> bool:
+def _write_corpus(sentences: list[str], path: Path) -> str:
+    with replacing(path) as unfinished:
+        unfinished.write_bytes("".join(" ".join(text.splitlines()) + "\n" for text in sentences).encode())
+    return str(path)
+
+
+def _starter_suits(embedding: EmbedConfig, tokens: Sequence[bytes]) -> bool:
     starter = read_vectors(STARTER_VECTORS)
-    tokens = tokenize(sentences[:: len(sentences) // 10_000 + 1], embedding.tokenizer).flat_values.numpy()
-    coverage = sum(token.decode() in starter for token in tokens) / max(len(tokens), 1)
     if embedding.dim not in (None, starter.dim):
         logger.info("The starter vectors have %d dimensions, so training starts from scratch.", starter.dim)
         return False
+    coverage = sum(token.decode() in starter for token in tokens) / max(len(tokens), 1)
     if coverage < LEAST_STARTER_COVERAGE:
         logger.info(
             f"The starter vectors know {coverage:.0%} of the tokens, so training starts from scratch."

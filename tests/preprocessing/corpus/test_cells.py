@@ -1,0 +1,116 @@
+from collections import Counter
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from preprocessing.corpus import counting
+from preprocessing.corpus.batches import Share
+from preprocessing.corpus.cell_batches import MixedCellBatches, TileBatches
+from preprocessing.corpus.cells import Cells, count_cells, dealt_order
+from preprocessing.errors import UserError
+from preprocessing.resources import Resources
+
+ROOMY = Resources(2, 1 << 30)
+
+
+def matrix(tokens, batches):
+    words = tokens.vocabulary.take(dealt_order(len(tokens.vocabulary))).words
+    cells = [
+        ((words[i], words[j]), np.exp(log_count))
+        for pairs, log_counts in batches.epoch(0)
+        for i, j, log_count in zip(pairs["words"], pairs["contexts"], log_counts, strict=True)
+    ]
+    assert len(dict(cells)) == len(cells)
+    return dict(cells)
+
+
+def counted(tokens, folder, window, weighting):
+    return matrix(
+        tokens, TileBatches(count_cells(tokens, window, weighting, 0, folder, ROOMY), 999, 0, Share())
+    )
+
+
+@pytest.fixture(scope="module")
+def lines():
+    random = np.random.default_rng(0)
+    return [[f"w{n}" for n in random.zipf(1.2, random.integers(1, 40)) % 400] for _ in range(400)]
+
+
+@pytest.fixture(scope="module")
+def tokens(tokens_of, lines):
+    return tokens_of(*(" ".join(line) + "\n" for line in lines))
+
+
+@pytest.fixture(scope="module")
+def cells(tokens, tmp_path_factory):
+    return count_cells(tokens, 4, "distance", 0, tmp_path_factory.mktemp("cells"), ROOMY)
+
+
+def test_a_row_counted_by_hand(tokens_of, tmp_path):
+    cells = counted(tokens_of("2 1 x 5 2\n2 3 x 2 1\n"), tmp_path, 2, "count")
+    row = {context: count for (word, context), count in cells.items() if word == "x"}
+    assert row == pytest.approx({"1": 2, "2": 4, "3": 1, "5": 1})
+
+
+def test_no_window_crosses_a_line(tokens_of, tmp_path):
+    cells = counted(tokens_of("red apple\nblue whale\n"), tmp_path, 5, "distance")
+    assert set(cells) == {("red", "apple"), ("apple", "red"), ("blue", "whale"), ("whale", "blue")}
+
+
+@pytest.mark.parametrize("kind", [TileBatches, MixedCellBatches])
+def test_an_epoch_holds_each_cell_of_a_plain_count_once(lines, tokens, cells, kind):
+    expected = Counter()
+    for line in lines:
+        for at, word in enumerate(line):
+            for distance, context in enumerate(line[at + 1 : at + 5], 1):
+                expected[word, context] += 1 / distance
+                expected[context, word] += 1 / distance
+    batches = kind(cells, 999, 0, Share())
+    assert matrix(tokens, batches) == pytest.approx(dict(expected), rel=1e-5)
+    assert (len(cells), batches.steps) == (len(expected), len(list(batches.epoch(1))))
+
+
+def test_a_batchs_tiles_share_no_row(cells):
+    for pairs, _ in TileBatches(cells, 1 << 20, 0, Share()).epoch(0):
+        assert len(pairs["tiles"]) > 2
+        for ids in (pairs["words"], pairs["contexts"]):
+            assert sum(len(set(tile)) for tile in np.split(ids, pairs["tiles"][1:-1])) == len(set(ids))
+
+
+def test_workers_share_out_the_cells(tokens, cells):
+    first, second = (matrix(tokens, TileBatches(cells, 999, 0, Share(worker, 2))) for worker in (0, 1))
+    assert len(first) + len(second) == len(first | second) == len(cells)
+
+
+def test_counting_in_shards_gives_the_same_cells(tokens, cells, tmp_path, monkeypatch):
+    monkeypatch.setattr("preprocessing.corpus.cells._INDEXED_BYTES_A_TOKEN", ROOMY.memory // 2 // 1000)
+    sharded = count_cells(tokens, 4, "distance", 0, tmp_path, ROOMY)
+    groups = range(len(cells.bounds))
+    for diagonal in range(cells.bounds.shape[1] - 1):
+        np.testing.assert_equal(sharded.read(diagonal, groups), cells.read(diagonal, groups))
+    assert not list(tmp_path.glob("rows-*"))
+
+
+def test_counts_hold_past_two_to_the_31():
+    positions = counting.index_positions(np.array([-1, 0, 1, -1], np.int32), 1, 2)
+    earlier = counting.Rows(np.array([0, 1]), np.array([1], np.int32), np.array([2**33 * counting.ONE]))
+    weights = counting.distance_weights(1, "count")
+    rows = counting.count_rows(positions, np.array([0]), weights, np.ones(2, np.int32), earlier)
+    assert rows.counts.tolist() == [(2**33 + 1) * counting.ONE]
+
+
+def test_offsets_hold_past_two_to_the_31(tmp_path):
+    far = 2**31 + 5
+    for name, value in ("words", np.int32(7)), ("contexts", np.int32(8)), ("log_counts", np.float32(9)):
+        with (tmp_path / name).open("wb") as file:  # All but the last page is a hole.
+            file.seek(4 * far)
+            file.write(value.tobytes())
+    np.save(tmp_path / "bounds.npy", [[0, far, far + 1]])
+    assert [column.tolist() for column in Cells(tmp_path).read(1, [0])] == [[0, 1], [7], [8], [9]]
+
+
+def test_a_full_disk_is_found_before_counting(tokens, tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(UserError, match=r"Counting needs about \d+M of disk"):
+        count_cells(tokens, 4, "distance", 0, tmp_path, ROOMY)

@@ -1,0 +1,90 @@
+import json
+import os
+import re
+import signal
+import socket
+from contextlib import ExitStack
+
+import pytest
+
+from preprocessing.vectors import read_vectors
+from trainer import GloveConfig, embed
+
+LONG = ("--epochs", 100, "--job-dir", "job")
+
+
+def await_an_epoch(process):
+    assert any(", epoch " in line for line in process.stderr), "It ended before any epoch."
+
+
+def resumed_after(log):
+    return int(re.search(r"Resuming after epoch (\d+)", log)[1])
+
+
+def test_a_run_survives_each_signal_with_the_bytes_of_an_unbroken_one(start, corpus, tmp_path):
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        process = start(*LONG)
+        await_an_epoch(process)
+        process.send_signal(stop)
+        _, log = process.communicate(timeout=120)
+        assert process.returncode in (-stop, 128 + stop)
+        assert "Traceback" not in log
+    printed, log = start(*LONG).communicate(timeout=120)
+    assert resumed_after(log) >= 15
+    assert "Wrote 200 words" in printed
+    embed(GloveConfig(corpus=corpus, dim=8, epochs=100, job_dir=str(tmp_path / "unbroken")))
+    assert (tmp_path / "job/vectors.bin").read_bytes() == (tmp_path / "unbroken/vectors.bin").read_bytes()
+
+
+def test_a_second_process_on_a_job_is_refused(start):
+    await_an_epoch(first := start(*LONG))
+    first.send_signal(signal.SIGSTOP)
+    second = start(*LONG)
+    assert "Another process is using job" in second.communicate(timeout=120)[1]
+    assert second.returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--corpus", "absent.txt"], "absent.txt does not exist"),
+        (["--corpus", "x", "--negatives", "3"], "--negatives does not apply to --model glove"),
+        (["--corpus", "x", "--memory", "lots"], "--memory must be a size"),
+        (["--corpus", "x", "--dim", "0"], "--dim must be at least 1"),
+        ([], "--corpus is missing"),
+    ],
+)
+def test_a_mistake_gets_one_line(emojify, flags, message):
+    [line] = emojify("embed", *flags, status=2).stderr.splitlines()
+    assert message in line
+
+
+@pytest.fixture
+def start_workers(start, tmp_path):
+    def started(*flags):
+        with ExitStack() as stack:
+            sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
+            cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]}
+        tasks = (json.dumps({"cluster": cluster, "task": {"type": "worker", "index": n}}) for n in (0, 1))
+        cache = {"EMOJIFY_CACHE_DIR": str(tmp_path / "cache")}
+        return [start(*flags, "--threads", 1, env=os.environ | cache | {"TF_CONFIG": task}) for task in tasks]
+
+    return started
+
+
+def test_two_workers_stop_together_and_resume(start_workers, separates_topics, tmp_path):
+    flags = ("--model", "skipgram", "--subsample", 0, "--epochs", 40, "--job-dir", "job")
+    chief, worker = start_workers(*flags)
+    await_an_epoch(chief)
+    worker.kill()
+    assert "Another worker has stopped" in chief.communicate(timeout=200)[1]
+    assert chief.returncode == 2
+
+    (printed, log), (workers_printed, workers_log) = (
+        each.communicate(timeout=200) for each in start_workers(*flags)
+    )
+    assert resumed_after(log) == resumed_after(workers_log) >= 2
+    assert "epoch 2/40" not in log
+    assert ("Wrote 200 words" in printed, workers_printed) == (True, "")
+    assert separates_topics(read_vectors(tmp_path / "job/vectors.bin"))
+    assert not list(tmp_path.glob("cache/workers/*"))

@@ -1,0 +1,36 @@
+import numpy as np
+import tensorflow as tf
+
+from preprocessing.corpus.vocabulary import Vocabulary
+from trainer.engines.in_place import call_in_place, writes_show
+from trainer.engines.lanes import as_rows, padded_width
+from trainer.models.glove import Glove
+
+
+def test_a_write_reaches_its_variable_and_no_copy_of_it():
+    def write(arrays, _):
+        arrays[0][0] += 1
+        return 0.0
+
+    variable, other = tf.Variable(tf.zeros(64)), tf.Variable(tf.zeros(64))
+    step = tf.function(lambda: call_in_place(write, [variable], ()), autograph=False)
+    step()
+    other.assign(variable)
+    snapshot = variable.read_value()
+    step()
+    assert writes_show()
+    assert [float(each[0]) for each in (variable, other, snapshot)] == [2, 1, 1]
+
+
+def test_where_writes_do_not_show_the_tensor_engine_takes_over(monkeypatch, caplog):
+    monkeypatch.setattr("trainer.models.embedding.writes_show", lambda: False)
+    assert not Glove(Vocabulary(["a", "b"], [2, 1]), 4).uses_kernel
+    assert "tensor engine" in caplog.text
+
+
+def test_any_size_is_padded_to_whole_blocks():
+    assert [padded_width(dim) for dim in (1, 50, 100, 300)] == [16, 64, 112, 320]
+    for dim in range(1, 2000):
+        width = padded_width(dim)
+        assert dim <= width < dim + 64
+        assert as_rows(np.zeros((3, width), np.float32)).shape == (3,)

@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from preprocessing.vectors import read_vectors
+from trainer import GloveConfig, HybridConfig
+from trainer.cli.run import configs
+from trainer.data import STARTER_VECTORS
+from trainer.stages.run import vectors_for
+
+CHINESE = Path(__file__).parents[1] / "data" / "chinese-train.csv"
+
+
+def test_no_arguments_train_export_and_answer(emojify, tmp_path):
+    result = emojify()
+    assert "tensorboard --logdir jobs/" in result.stdout
+    assert "python -m serving" in result.stdout
+    assert "Warning" not in result.stderr
+    [job] = tmp_path.glob("jobs/*")
+    assert json.loads((job / "metrics.json").read_text())["classify"]["test"]["accuracy"] > 0.75
+    assert "🍴" in emojify("predict", "we are going out for pizza tonight").stdout
+
+
+def test_the_starter_vectors_fit_in_four_megabytes():
+    assert STARTER_VECTORS.stat().st_size <= 4_000_000
+
+
+def test_sentences_that_the_starter_vectors_lack_get_vectors_from_scratch(tmp_path):
+    config = HybridConfig(train=str(CHINESE), job_dir=str(tmp_path))
+    vectors = read_vectors(vectors_for(GloveConfig(min_count=1, epochs=1), config))
+    assert "吃" in vectors
+    assert "because" not in vectors
+
+
+def test_flags_are_dealt_to_their_stage():
+    embedding, classifier = configs(
+        {"embed_epochs": 2, "epochs": 3, "seed": 4, "model": "cbow", "corpus": ["x"]}
+    )
+    assert (embedding.model, embedding.epochs, embedding.seed, embedding.min_count) == ("cbow", 2, 4, 5)
+    assert (classifier.epochs, classifier.seed) == (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--corpus", "a.txt", "--vectors", "b.bin"], "--init-vectors"),
+        (["--vectors", "b.bin", "--dim", "5"], "--dim is for training vectors"),
+        (["--embed-epochs", "0"], "--embed-epochs must be at least 1"),
+        (["--corpus", CHINESE, "--train", "absent.csv"], "absent.csv"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_training(emojify, flags, message):
+    [line] = emojify(*flags, status=2).stderr.splitlines()
+    assert message in line
