@@ -62,7 +62,7 @@ def compare(
         corpus: Lower-case words between spaces.
         word_tests: A folder with google-analogies.txt, wordsim353.txt and men3000.txt.
         models: Which to compare.
-        stanford_programs: The folder of vocab_count, cooccur, shuffle and glove. Without it, GloVe runs alone.
+        stanford_programs: The folder of vocab_count, cooccur, shuffle and glove. Without it, ours runs alone.
         threads: For every system.
     """
     rows = []

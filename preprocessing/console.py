@@ -59,7 +59,8 @@ def command() -> Iterator[None]:
         stderr.print("Stopped.")
         sys.exit(128 + signal.SIGINT)
     finally:
-        gc.freeze()  # And as much again at exit.
+        stderr.show_cursor()  # A bar that an error cut short has hidden it.
+        gc.freeze()  # The search would be made again at exit.
 
 
 @contextmanager

@@ -55,6 +55,10 @@ class Job:
                 "Give what it began with, or name a new --job-dir."
             )
 
+    def has_begun(self) -> bool:
+        """Whether any stage has recorded its settings in this folder."""
+        return len(self._sections("config.json")) > 1
+
     def forget(self) -> None:
         """Remove this stage's checkpoints, logs and records, so that it can begin again with other input."""
         for folder in (self.checkpoints, self.logs):
@@ -139,6 +143,10 @@ def open_job(job_dir: str | None, stage: str) -> Iterator[Job]:
         for leftover in (*path.glob(".partial-*"), *path.glob(f"checkpoints/{stage}/.partial-*")):
             leftover.unlink()
         yield Job(path, stage)
+    except UserError:
+        if job_dir is None and not Job(path, stage).has_begun():
+            shutil.rmtree(path)  # A mistyped command should leave no folder behind.
+        raise
     finally:
         lock.release()
 

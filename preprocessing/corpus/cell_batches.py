@@ -50,7 +50,7 @@ class TileBatches(Batches):
 
 
 class MixedCellBatches(Batches):
-    """At most `size` cells from across the tiles, so that few rows repeat: `({"words", "contexts"}, ln X)`."""
+    """At most `size` cells from many tiles, so that few rows repeat: `({"words", "contexts"}, ln X)`."""
 
     signature = ({"words": ids_spec(), "contexts": ids_spec()}, tf.TensorSpec([None], tf.float32))
 

@@ -1,6 +1,6 @@
 """Numbers the distinct tokens of a corpus as they stream past.
 
-It splits as `tf.strings.split` does, and needs one pass where `TextVectorization.adapt` and a lookup need two.
+It splits as `tf.strings.split` does, in one pass where `TextVectorization.adapt` and a lookup need two.
 """
 
 from pathlib import Path

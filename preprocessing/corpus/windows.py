@@ -70,7 +70,7 @@ def keep_chances(counts: Longs, subsample: float) -> Longs:
 
 
 def alias_table(weights: Any) -> Ints:
-    """Walker's table for drawing by weight in one step: each word's chance to be passed over, and for whom."""
+    """Walker's table, to draw by weight in one step: each word's chance to be passed over, and for whom."""
     table = np.zeros((len(weights), 2), np.int32)
     loads = weights * (len(weights) / weights.sum())
     _fill_aliases(loads, np.argsort(loads, kind="stable"), table)
@@ -104,7 +104,7 @@ def _draw(table: Ints, drawn: Ints, seed: np.uint64) -> None:
 
 @bare_kernel
 def _subsample(ids: Ints, margin: int, keep: Longs, seed: np.uint64) -> tuple[int, int, int]:
-    """Thin `ids` in place. Returns where the first margin now ends, where the second starts, and the length."""
+    """Thin `ids` in place. Returns the first margin's new end, the second's start, and the length."""
     first = last = length = 0
     for place in range(len(ids)):
         if place == margin:

@@ -78,7 +78,7 @@ def join_team() -> Team:
         share = Share(tasks.index((resolver.task_type, resolver.task_id)), len(tasks))
     except (ValueError, TypeError, AttributeError) as error:
         raise UserError(
-            f"TF_CONFIG is not valid: {error}. It must be JSON with a cluster of workers, and this one's task."
+            f"TF_CONFIG is not valid: {error}. It must be JSON with the cluster and this worker's task."
         ) from None
     with Team.naming_a_lost_worker():
         return Team(share, tf.distribute.MultiWorkerMirroredStrategy(resolver))

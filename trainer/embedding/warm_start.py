@@ -14,7 +14,7 @@ from trainer.models.embedding import EmbeddingModel
 logger = logging.getLogger(__name__)
 
 _START_LENGTH = 1.0  # Longer starts leave new words too short beside the old.
-# Vector files hold no counts. By Zipf's law, if the last word was seen this often, rank r was words / r times.
+# Vector files hold no counts. If the last word was seen this often, Zipf's law gives the others'.
 _RAREST_COUNT = 25
 
 

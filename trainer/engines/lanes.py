@@ -60,7 +60,7 @@ def _shape(table: Any) -> tuple[int, int]:
 
 
 def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, registers: int) -> list[Any]:
-    """Those of the first `registers` from `table[row]` on, or from its block if a third argument names one."""
+    """Of `registers` in a row, from `table[row]` on or from the block that a third argument names."""
     blocks, width = _shape(signature.args[0])
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     place = [

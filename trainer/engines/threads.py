@@ -27,10 +27,10 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 
 def sum_over_pieces(kernel: Callable[..., None], pieces: int, threads: int, *arguments: Any) -> float:
-    """Call `kernel(counter, losses, *arguments)` on each thread. It claims pieces and fills in their losses."""
+    """Call `kernel(counter, losses, *arguments)` on each thread. It claims pieces and notes their losses."""
     shared = np.zeros(1, np.intp), np.zeros(pieces)
-    helpers = [_pool(threads).submit(kernel, *shared, *arguments) for _ in range(min(threads, pieces) - 1)]
+    others = [_pool(threads).submit(kernel, *shared, *arguments) for _ in range(min(threads, pieces) - 1)]
     kernel(*shared, *arguments)
-    for helper in helpers:
-        helper.result()
+    for other in others:
+        other.result()
     return float(shared[1].sum())

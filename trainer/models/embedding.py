@@ -128,7 +128,8 @@ class EmbeddingModel(keras.Model):
         """The kernels check no bounds, so a wrong id would write outside its table."""
         if ids.size and not (lowest <= ids.min() and ids.max() < len(self.vocabulary)):
             raise ValueError(
-                f"Ids must be from {lowest} to {len(self.vocabulary) - 1}. Received: {ids.min()} to {ids.max()}"
+                f"Ids must be from {lowest} to {len(self.vocabulary) - 1}. "
+                f"Received: {ids.min()} to {ids.max()}"
             )
         return np.ascontiguousarray(ids, np.int32)
 

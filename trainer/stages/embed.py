@@ -77,6 +77,8 @@ def _checkpoint(job: Job) -> Checkpoint:
 def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel, WordVectors]:
     resources = Resources.of(config.threads, config.memory_bytes())
     corpus = Corpus(config.corpus, job.checkpoints, resources)
+    if config.output and Path(config.output).resolve() in map(Path.resolve, corpus.sources):
+        raise UserError(f"--output {config.output} would replace the corpus. Name another file.")
     settings, inputs = {"model": config.model, **config.result_settings()}, {"corpus": corpus.digest}
     if config.init_vectors:
         inputs["init_vectors"] = digest([locate_vectors(config.init_vectors)])

@@ -54,9 +54,10 @@ def test_a_second_process_on_a_job_is_refused(start):
         ([], "--corpus is missing"),
     ],
 )
-def test_a_mistake_gets_one_line(emojify, flags, message):
+def test_a_mistake_gets_one_line(emojify, tmp_path, flags, message):
     [line] = emojify("embed", *flags, status=2).stderr.splitlines()
     assert message in line
+    assert not list(tmp_path.glob("jobs/*"))
 
 
 @pytest.fixture

@@ -133,6 +133,11 @@ def test_a_changed_corpus_or_setting_is_refused(small, stop_after, corpus, tmp_p
         embed(small(CbowConfig))
 
 
+def test_the_output_may_not_replace_the_corpus(small, corpus):
+    with pytest.raises(UserError, match="would replace the corpus"):
+        embed(small(GloveConfig, output=str(corpus)))
+
+
 def test_a_checkpoint_of_format_1_opens(small, tmp_path):
     config = small(SkipGramConfig, dim=2, epochs=1)
     (tmp_path / "job/checkpoints/embed").mkdir(parents=True)
