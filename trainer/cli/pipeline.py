@@ -1,7 +1,9 @@
 """`pipeline`: the stages as a TFX pipeline, which pushes only a model that beats the last."""
 
+import io
 import logging
 import warnings
+from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -52,8 +54,10 @@ def pipeline(
     if compile is not None and image is not None:
         compile_pipeline(config, *stages, compile, image)
         stdout.print(f"Wrote {compile}")
-    else:
-        _show(run_pipeline(config, *stages))
+        return
+    with redirect_stdout(io.StringIO()):  # The Tuner prints pages of what the log has already said.
+        result = run_pipeline(config, *stages)
+    _show(result)
 
 
 def _quiet_tfx() -> None:

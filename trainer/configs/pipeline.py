@@ -21,4 +21,6 @@ class PipelineConfig(Config):
         at_least=0,
         at_most=1,
     )
-    max_trials: int = setting("Trials of a Tuner before the Trainer; 0 leaves it out.", 0, at_least=0)
+    max_trials: int = setting(
+        "Trials of a Tuner before the Trainer; 0 leaves it out.", 0, at_least=0, at_most=1000
+    )

@@ -17,6 +17,7 @@ from trainer.pipeline.pusher import Pusher
 from trainer.pipeline.schema import AnomalyGate, SchemaKeeper
 from trainer.pipeline.settings import to_settings
 from trainer.pipeline.vectors import Vectors
+from trainer.stages.run import vectors_for
 
 __all__ = ["create_pipeline"]
 
@@ -34,6 +35,8 @@ def create_pipeline(
     beam_args: Sequence[str] = IN_PROCESS_BEAM,
 ) -> tfx.dsl.Pipeline:
     """The pipeline, for any of TFX's runners. One that keeps its own metadata needs none given."""
+    if classify_config.vectors:
+        vectors_for(embed_config, classify_config)  # It refuses a corpus beside them, and does no work.
     example_gen = ExampleGen(classify_config)
     examples = example_gen.outputs["examples"]
     statistics_gen = tfx.components.StatisticsGen(examples)
@@ -51,11 +54,19 @@ def create_pipeline(
         classify_settings=json.dumps(settings),
     )
     vectors.add_upstream_node(gate)
+    data = {
+        "examples": examples,
+        "base_model": vectors.outputs["vectors"],
+        "train_args": tfx.proto.TrainArgs(splits=example_gen.training_splits),
+    }
+    tuner = None
+    if config.max_trials:
+        search = settings | {"max_trials": config.max_trials}
+        tuner = tfx.components.Tuner(**data, tuner_fn=f"{training.__name__}.tuner_fn", custom_config=search)
     trainer = tfx.components.Trainer(
-        examples=examples,
-        base_model=vectors.outputs["vectors"],
+        **data,
+        hyperparameters=tuner.outputs["best_hyperparameters"] if tuner else None,
         run_fn=f"{training.__name__}.run_fn",
-        train_args=tfx.proto.TrainArgs(splits=example_gen.training_splits),
         custom_config=settings,
     )
 
@@ -79,11 +90,12 @@ def create_pipeline(
     )
 
     checks = [statistics_gen, schema_gen, keeper, validator, gate]
+    steps = [example_gen, *checks, vectors, tuner, trainer, resolver, evaluator, pusher]
     return tfx.dsl.Pipeline(
         NAME,
         config.job_dir,
         metadata,
-        [example_gen, *checks, vectors, trainer, resolver, evaluator, pusher],
+        [step for step in steps if step],
         # TFX's cache sees neither a changed file nor changed code, and would hand on a stale model.
         enable_cache=False,
         beam_pipeline_args=list(beam_args),

@@ -19,7 +19,7 @@ from trainer.configs.embed import GloveConfig
 from trainer.configs.pipeline import PipelineConfig
 from trainer.pipeline.runners import compile_pipeline
 
-PIPELINE = PipelineConfig(job_dir="ram://bucket/pipeline")
+PIPELINE = PipelineConfig(job_dir="ram://bucket/pipeline", max_trials=5)
 CLASSIFIER = HybridConfig(export_dir="ram://bucket/models")
 
 
@@ -32,7 +32,7 @@ def test_the_kubeflow_definition_is_valid_and_trains_only_on_checked_data(tmp_pa
     definition = yaml.safe_load(compiled(tmp_path / "pipeline.yaml"))
     tasks = json_format.ParseDict(definition, pipeline_spec_pb2.PipelineSpec()).root.dag.tasks
     assert "AnomalyGate" in tasks["Vectors"].dependent_tasks
-    assert "Vectors" in tasks["Trainer"].dependent_tasks
+    assert {"Vectors", "Tuner"} <= set(tasks["Trainer"].dependent_tasks)
     assert "Evaluator" in tasks["Pusher"].dependent_tasks
     assert not any(task.caching_options.enable_cache for task in tasks.values())
 
@@ -42,7 +42,7 @@ def test_every_step_of_the_vertex_job_names_the_image_and_code_that_it_has(tmp_p
     assert job["runtimeConfig"]["gcsOutputDirectory"] == PIPELINE.job_dir
     executors = job["pipelineSpec"]["deploymentSpec"]["executors"].values()
     steps = [executor["container"] for executor in executors if "container" in executor]
-    assert len(steps) == 10
+    assert len(steps) == 11
     for step in steps:
         assert step["image"] == "team/emojify:1"
         assert import_class_by_path(step["args"][1]).Do

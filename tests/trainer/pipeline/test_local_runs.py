@@ -1,10 +1,12 @@
 """A pipeline's life on this machine, with nothing of TFX mocked."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from preprocessing.errors import UserError
+from serving.card import read_card
 from serving.saved_model import ExportedModel
 from serving.versions import list_versions
 from serving.warmup import read_warmup
@@ -93,6 +95,26 @@ def test_a_better_model_is_pushed_and_a_running_server_picks_it_up(project, firs
         result = project.run(extra_rows=[("a new sentence about lunch", "🍴")])
         assert (result.export_path, result.scores["accuracy"]) == (str(project.exports / "2"), 1)
         eventually(lambda: answer() == "🍴")
+
+
+def test_the_trainer_takes_the_tuners_winner(tmp_path):
+    project = Project(tmp_path)
+    result = project.run(max_trials=2)
+    [results] = project.root.glob("Tuner/tuner_results/*/*.json")
+    trials = json.loads(results.read_text())
+    assert len(trials) == 2
+    assert "lstm_units" not in trials[0]  # The user has set it.
+    [best] = project.root.glob("Tuner/best_hyperparameters/*/*")
+    values = json.loads(best.read_text())["values"]
+    assert values.items() <= read_card(result.export_path)["settings"].items()
+
+
+def test_a_search_whose_trials_all_fail_is_an_error(tmp_path):
+    project = Project(tmp_path)
+    project.config = replace(project.config, learning_rate=1e38, epochs=2)
+    with pytest.raises(UserError, match="Every trial failed"):
+        project.run(max_trials=2)
+    assert not (project.root / "Trainer").exists()
 
 
 def test_the_command_trains_vectors_and_holds_back_a_first_model_that_only_guesses(emojify, tmp_path):
