@@ -88,8 +88,10 @@ def fit(
     )
     log_prior = np.log(np.bincount(data.train.targets) / len(data.train))
     logits = [np.concatenate(lstm_logits), *(linear.validate(splits, log_prior) if linear else ())]
+    # Each head has learnt the prior, so a sum of heads has it too often. A lone head has it right.
+    mixed_prior = log_prior if linear else np.zeros_like(log_prior)
     held_out = rows.take(np.concatenate([split.held_out for split in splits]))
-    mix = calibrate(logits, held_out.targets, log_prior, objective(config, data) == "macro_f1")
+    mix = calibrate(logits, held_out.targets, mixed_prior, objective(config, data) == "macro_f1")
     model.mixture.set_weights(mix)
     validation = make_report(data.labels, held_out.texts, held_out.targets, model.mixture(logits).numpy())
 

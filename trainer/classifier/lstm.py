@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 # Makes the callbacks that watch the fit of one split.
 Watchers = Callable[[Split], Sequence[keras.callbacks.Callback]]
 
-# A batch holds sentences within about this many tokens of each other, so that little of it is padding.
+# Batched by length, sentences are within about this many tokens of each other.
 _LENGTH_JITTER = 8.0
 
 
@@ -104,7 +104,7 @@ class LstmTrainer:
     def _batches(self, rows: np.ndarray, steps: int, first_epoch: int, epochs: int) -> tf.data.Dataset:
         """Each epoch's order depends on the seed and its number alone, so a resumed run sees the same."""
         ids, targets = tf.constant(self.ids[rows]), tf.constant(self.targets[rows])
-        lengths = tf.math.count_nonzero(ids, 1, dtype=tf.float32)
+        lengths = tf.math.count_nonzero(ids, 1, dtype=tf.float32) if self.config.batches_by_length else 0.0
         # Batches are of equal size, because a last one of a few rows would jolt the weights.
         edges = tf.constant(np.arange(steps + 1) * len(rows) // steps)
 

@@ -13,6 +13,8 @@ class ClassifyConfig(StageConfig):
     """What both architectures share. A job holds a resumed run to the files' content, not to their names."""
 
     architecture: ClassVar[str]
+    # Batches of sentences of about one length hold less padding, and so train faster than shuffled ones.
+    batches_by_length: ClassVar[bool] = False
 
     train: str | None = setting(
         "Table of sentences and labels. By default the bundled sample.", None, shapes_result=False
@@ -65,6 +67,7 @@ class HybridConfig(ClassifyConfig):
     """An LSTM, pooled word vectors and hashed n-grams, mixed by their held-out scores."""
 
     architecture: ClassVar[str] = "hybrid"
+    batches_by_length: ClassVar[bool] = True
 
     epochs: int = 30
     patience: int = 3
