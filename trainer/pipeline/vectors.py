@@ -43,5 +43,6 @@ def Vectors(  # noqa: N802
         config = replace(with_examples(given, Path(scratch), train=train), job_dir=str(job_dir))
         with local_files(config) as config:
             path = vectors_for(replace(embedding, output=str(output)), config)
-            if config.vectors:
-                write_vectors(read_vectors(path, max_vocab=given.max_vocab, encoding=given.encoding), output)
+            if not output.exists():  # They are the user's, or the starter vectors as they are.
+                encoding = given.encoding if given.vectors else "utf-8"
+                write_vectors(read_vectors(path, max_vocab=given.max_vocab, encoding=encoding), output)
