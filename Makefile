@@ -19,7 +19,7 @@ test-serving-runtime: .venv/installed-dev .venv-serving/installed
 	SERVING_PYTHON=.venv-serving/bin/python $(BIN)/python -m pytest tests/serving/test_stock_server.py
 
 test-tfx: .venv-tfx/installed
-	.venv-tfx/bin/python -m pytest tests/trainer/pipeline
+	.venv-tfx/bin/python -m pytest --disable-warnings tests/trainer/pipeline
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
