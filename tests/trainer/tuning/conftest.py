@@ -1,3 +1,4 @@
+import gc
 import itertools
 
 import numpy as np
@@ -8,6 +9,14 @@ TOPICS = {
     "⚾": ["game", "bat", "pitch", "inning", "glove"],
     "❤️": ["love", "kiss", "dear", "heart", "hug"],
 }
+
+
+@pytest.fixture(scope="package", autouse=True)
+def quick_collections():
+    """As in the commands, the collection after each trial skips TensorFlow's own objects."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="package")

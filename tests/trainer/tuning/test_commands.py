@@ -101,7 +101,7 @@ def test_workers_share_a_search_and_the_chief_trains_its_winner(start, files, tm
     with pytest.raises(UserError, match="The chief was given other data or settings"):
         tune_embed(GloveConfig(corpus=files["corpus"], dim=9), JudgeConfig(pairs=files["pairs"]))
     # As if both workers had died in their first trial. They get it again when they come back.
-    oracle = keras_tuner.RandomSearch(directory=str(tmp_path / "stranger")).oracle
+    oracle = keras_tuner.RandomSearch(lambda _: None, directory=str(tmp_path / "stranger")).oracle
     assert [oracle.create_trial(name).status for name in ("worker1", "worker2")] == ["RUNNING"] * 2
 
     workers = [start("worker1"), start("worker2")]

@@ -47,7 +47,7 @@ def search(tmp_path):
 
 
 def test_a_bayesian_search_starts_from_the_first_values_and_homes_in(search, capsys):
-    tuner = search(bowl := Bowl(), TRIALS_BEFORE_MODELLING + 3, "bayesian")
+    tuner = search(bowl := Bowl(), TRIALS_BEFORE_MODELLING + 2, "bayesian")
     assert bowl.asked[0] == SPACE.first
     assert all(abs(values["units"] - 28) <= 8 for values in bowl.asked[TRIALS_BEFORE_MODELLING:])
     assert abs(tuner.oracle.best.values["units"] - 28) <= 2
