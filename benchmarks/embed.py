@@ -70,6 +70,7 @@ def compare(
         folder = Path(scratch)
         for model in models:
             flags = [*PEER_SETTINGS[model], "--threads", threads]
+            flags += ["--learning-rate", 0.05] if model == "glove" else []  # Stanford's.
             warm_up(corpus, flags, folder)
             job = folder / model
             ours = measure([*OURS, "--corpus", corpus, *flags, "--job-dir", job])

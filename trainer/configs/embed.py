@@ -92,6 +92,7 @@ class GloveConfig(EmbedConfig):
 
     window: int = 15
     epochs: int = 15
+    learning_rate: float = 0.1
     x_max: float = setting("Count from which a cell has its full weight.", 10.0, above=0)
     alpha: float = setting("Power by which smaller counts are weighted.", 0.75, at_least=0)
     weighting: Literal["distance", "count"] = setting(

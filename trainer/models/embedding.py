@@ -99,6 +99,9 @@ class EmbeddingModel(keras.Model):
         # XLA cannot hold a kernel's call, nor the rows of a batch, whose number changes.
         super().compile(**kwargs | {"optimizer": None, "jit_compile": False})
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        self.compile()
+
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         x, y, _ = keras.utils.unpack_x_y_sample_weight(data)
         examples = self.count_examples(x)

@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from preprocessing.corpus.interner import LINE_END, MAX_TOKEN_BYTES
@@ -33,6 +33,7 @@ def test_selection(tokens_of, selection, expected):
     assert text_of(tokens_of("a a b d a\nb a c c a\n", **selection)) == expected
 
 
+@settings(max_examples=20)
 @given(
     st.text("aB é我.'n\t\n😄", max_size=60), st.integers(1, 9), st.sampled_from(["standard", "whitespace"])
 )

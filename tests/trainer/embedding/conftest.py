@@ -10,10 +10,12 @@ TOPICS = [[f"{topic}{n}" for n in range(100)] for topic in ("food", "sport")]
 
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
-    """Lines that each keep to one of two topics. Its 200 words are enough for several tiles."""
+    """Lines that each keep mostly to one of two topics. Its 200 words are enough for several tiles."""
     random = np.random.default_rng(0)
     path = tmp_path_factory.mktemp("corpus") / "topics.txt"
-    path.write_text("".join(" ".join(random.choice(TOPICS[n % 2], 12)) + "\n" for n in range(1500)))
+    # GloVe learns only from pairs that occur, so a few words stray.
+    lines = (random.choice(9 * TOPICS[n % 2] + TOPICS[1 - n % 2], 12) for n in range(1500))
+    path.write_text("".join(" ".join(line) + "\n" for line in lines))
     return path
 
 

@@ -15,7 +15,7 @@ SETTINGS = {
     GloveConfig: {"epochs": 6},
     SkipGramConfig: {"epochs": 4, "subsample": 0},
     CbowConfig: {"epochs": 4, "subsample": 0},
-    SoftmaxConfig: {"epochs": 4},
+    SoftmaxConfig: {"epochs": 4, "batch_size": 1024, "learning_rate": 8},
 }
 
 
@@ -112,7 +112,7 @@ def test_a_finished_job_does_not_train_again_until_it_gets_more_epochs(small, mo
 
 def test_the_rate_falls_to_zero_and_starts_again_with_more_epochs(small, monkeypatch):
     rates = []
-    record = lambda self, *_: rates.append(float(self.model.rate.value))  # noqa: E731
+    record = lambda self, *_, **__: rates.append(float(self.model.rate.value))  # noqa: E731
     monkeypatch.setattr("trainer.callbacks.progress.Progress.on_train_batch_end", record)
     for epochs in (2, 3):
         embed(small(SkipGramConfig, epochs=epochs, batch_size=10_000, learning_rate=0.04))

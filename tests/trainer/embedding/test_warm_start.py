@@ -21,6 +21,7 @@ def old(tmp_path, monkeypatch):
 @pytest.mark.parametrize("model", MODELS)
 def test_old_words_keep_their_place_and_new_words_join_them(corpus, old, model):
     settings = {"subsample": 0} if hasattr(MODELS[model], "subsample") else {}
+    settings |= {"batch_size": 1024, "learning_rate": 8} if model == "softmax" else {}
     new = embed(MODELS[model](corpus=corpus, init_vectors="old.bin", epochs=3, **settings)).vectors
     assert new.words[: len(old)] == old.words
     np.testing.assert_array_equal(new["other5"], old["other5"])

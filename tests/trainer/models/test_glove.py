@@ -29,7 +29,7 @@ def reference(tables, cells, at_once, rate=0.05):
 @pytest.mark.parametrize("engine", ["kernel", "tensor"])
 @pytest.mark.parametrize("cells", [DISTINCT, REPEATED], ids=["distinct", "repeated"])
 def test_a_step_matches_numpy(make, weights, dim, engine, cells):
-    model = make(Glove, dim, engine=engine)
+    model = make(Glove, dim, engine=engine, learning_rate=0.05)
     expected = weights(model)
     # With distinct rows, both engines are held to the one reference.
     loss = reference(expected, cells, at_once=engine == "tensor" or cells is DISTINCT)
