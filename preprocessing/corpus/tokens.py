@@ -15,7 +15,7 @@ from preprocessing.console import progress_bar
 from preprocessing.corpus.interner import LINE_END, Interner, token_too_long
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError
-from preprocessing.native import Ints
+from preprocessing.native import Ints, Longs
 from preprocessing.resources import Resources, require_disk
 from preprocessing.tokenizer import standardize
 
@@ -123,7 +123,7 @@ def select(scanned: Path, selection: Selection, folder: Path) -> Tokens:
     return Tokens(folder)
 
 
-def _choose_words(interner: Interner, selection: Selection) -> tuple[Ints, Vocabulary]:
+def _choose_words(interner: Interner, selection: Selection) -> tuple[Longs, Vocabulary]:
     """The interner's numbers of the chosen words, and those words, most frequent first."""
     counts = interner.counts
     if counts.max() < selection.min_count:

@@ -178,7 +178,8 @@ class EmbeddingModel(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "EmbeddingModel":
-        return cls(**config | {"vocabulary": Vocabulary.from_text(config["vocabulary"])})
+        options = dict(config)
+        return cls(Vocabulary.from_text(options.pop("vocabulary")), **options)
 
 
 def _kernel_is_usable(engine: str) -> bool:

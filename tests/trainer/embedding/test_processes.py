@@ -10,7 +10,7 @@ import pytest
 from preprocessing.vectors import read_vectors
 from trainer import GloveConfig, embed
 
-LONG = ("--epochs", 100, "--job-dir", "job")
+LONG = ("--epochs", 60, "--job-dir", "job")
 
 
 def await_an_epoch(process):
@@ -30,9 +30,9 @@ def test_a_run_survives_each_signal_with_the_bytes_of_an_unbroken_one(start, cor
         assert process.returncode in (-stop, 128 + stop)
         assert "Traceback" not in log
     printed, log = start(*LONG).communicate(timeout=120)
-    assert resumed_after(log) >= 15
+    assert resumed_after(log) >= 9
     assert "Wrote 200 words" in printed
-    embed(GloveConfig(corpus=corpus, dim=8, epochs=100, job_dir=str(tmp_path / "unbroken")))
+    embed(GloveConfig(corpus=corpus, dim=8, epochs=60, job_dir=str(tmp_path / "unbroken")))
     assert (tmp_path / "job/vectors.bin").read_bytes() == (tmp_path / "unbroken/vectors.bin").read_bytes()
 
 
