@@ -44,7 +44,7 @@ class ExportedModel:
                 graph = tf.compat.v1.saved_model.load(self._session, [tf.saved_model.SERVING], self.path)
         except (tf.errors.OpError, DecodeError, OSError, RuntimeError, ValueError) as error:
             self.close()
-            cause = str(error).strip().partition("\n\n")[0]
+            cause = str(error).removeprefix("Graph execution error:").strip().partition("\n")[0]
             raise UserError(f"{self.path} is not a SavedModel that can be loaded: {cause}") from error
         # A message keeps its parent alive, so copies let the whole graph's proto go.
         self.signatures: dict[str, Any] = {

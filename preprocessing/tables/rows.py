@@ -129,7 +129,7 @@ def json_rows(lines: Iterable[str], name: str) -> Iterator[Row]:
     _check_width(len(keys), name, 1)
     yield Row(0, keys)
     for number, record in chain(first, objects):
-        yield Row(number, [_json_cell(record.get(key)) for key in keys])
+        yield Row(number, [_json_cell(record.get(key)) for key in keys] if record else [])
 
 
 def _parse_object(line: str, name: str, number: int) -> dict[str, Any]:

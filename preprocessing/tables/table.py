@@ -40,7 +40,7 @@ class Table:
         lines = split_lines(chain(start, rest), name)
         rows = delimited_rows(lines, self.dialect, name) if self.dialect else json_rows(lines, name)
         keys = None if self.dialect else next(rows)
-        self._rows = self._filled(rows)
+        self._rows = self._filled(rows, keeps_empty_texts=not wanted.labelled)
         self.sample = list(islice(self._rows, _LABELLED_SAMPLE_ROWS if wanted.labelled else SAMPLE_ROWS))
         if not self.sample:
             raise UserError(f"{name} is empty. It needs a sentence in each row.")
@@ -92,9 +92,11 @@ class Table:
         like_prose = self.dialect.delimiter == "," and all(", " in row.source for row in cut)
         return self.dialect.width == 1 or (like_prose and self.dialect.regularity < 0.9)
 
-    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def _filled(self, rows: Iterable[Row], keeps_empty_texts: bool) -> Iterator[Row]:
         for row in rows:
-            if row.filled:
+            # `""` and `{"text": ""}` are how programs write an empty text, and not padding round a table.
+            is_empty_text = row.source.strip() == '""' if self.dialect else bool(row.cells)
+            if row.filled or (keeps_empty_texts and is_empty_text):
                 yield row
             else:
                 self.tally.add("with no content", row.line)

@@ -1,7 +1,6 @@
 """Training the recurrent head, with early stopping that survives a kill."""
 
 import logging
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ import tensorflow as tf
 from preprocessing.errors import UserError
 from preprocessing.tokenizer import PADDING_ID
 from trainer.callbacks.progress import Logs, StopOnDivergence
+from trainer.callbacks.throughput import Throughput
 from trainer.classifier.calibration import cross_entropy
 from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.data import batches
@@ -123,7 +123,7 @@ class LstmTrainer:
     def _callbacks(self, run: _Run) -> list[keras.callbacks.Callback]:
         return [
             StopOnDivergence(),
-            _Throughput(len(run.split.train)),
+            Throughput("sentences", len(run.split.train)),
             keras.callbacks.LambdaCallback(on_epoch_end=lambda _, logs: self._end_epoch(run, logs)),
             *self.watchers(run.split),
         ]
@@ -153,18 +153,6 @@ class LstmTrainer:
 
     def _out_of_patience(self, run: _Run) -> bool:
         return 0 < self.config.patience <= run.epoch - run.best_epoch
-
-
-class _Throughput(keras.callbacks.Callback):
-    def __init__(self, rows: int) -> None:
-        super().__init__()
-        self.rows = rows
-
-    def on_epoch_begin(self, epoch: int, logs: Logs | None = None) -> None:
-        self.started = time.perf_counter()
-
-    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        logs["sentences_per_second"] = self.rows / (time.perf_counter() - self.started)
 
 
 def trim_padding(ids: tf.Tensor | np.ndarray) -> tf.Tensor:

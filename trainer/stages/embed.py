@@ -122,7 +122,7 @@ def _train(
         require_disk(job.path, 3 * 4 * model.count_params(), "The model")
         callbacks += [
             SaveCheckpoint(checkpoint, position),
-            Throughput(),
+            Throughput("examples"),
             keras.callbacks.TensorBoard(job.logs, write_graph=False),
             ProbeNeighbors(job.logs / "train", config.probe_words, prints=isinstance(config, SoftmaxConfig)),
         ]

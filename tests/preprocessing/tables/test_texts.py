@@ -34,3 +34,15 @@ def test_a_plain_file_keeps_its_empty_lines_and_has_no_columns(tmp_path):
     assert list(read_texts(path)) == ["good game", "", "love you"]
     with pytest.raises(UserError, match="not a table with a column 'body'"):
         list(read_texts(path, text_column="body"))
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("texts.csv", 'text\nhello\n""\nbye\n\n'),
+        ("texts.jsonl", '{"text": "hello"}\n{"text": ""}\n{"text": "bye"}\n\n'),
+    ],
+)
+def test_an_empty_text_is_a_row_and_a_blank_line_is_not(tmp_path, name, data):
+    (tmp_path / name).write_text(data)
+    assert list(read_texts(tmp_path / name)) == ["hello", "", "bye"]
