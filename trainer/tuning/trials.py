@@ -35,7 +35,7 @@ class Outcome:
         shutil.rmtree(folder, ignore_errors=True)  # A trial that is redone replaces its row.
         writer = tf.summary.create_file_writer(str(folder))
         with writer.as_default(step=self.number):
-            hparams.hparams(self.values, trial_id=f"{logs.name}/{folder.name}")
+            hparams.hparams(self.values, trial_id=f"{self.number:03} {logs.name}")  # A long id is cut off.
             for name, value in self.metrics.items():
                 tf.summary.scalar(f"trial/{name}", value)
         writer.close()

@@ -138,7 +138,7 @@ def test_tensorboard_lists_every_trial_of_two_searches_with_different_settings(s
     answer = httpx.post(f"{board.launch()}data/plugin/hparams/session_groups", json=request, timeout=60)
     rows = {row["name"]: row for row in answer.json()["sessionGroups"]}
     trials = {"tune": first, "other": second}
-    expected = {f"{name}/trial-{trial.number:03}": trial for name in trials for trial in trials[name]}
+    expected = {f"{trial.number:03} {name}": trial for name in trials for trial in trials[name]}
     assert len(rows) == 5
     for name, trial in expected.items():
         shown = {metric["name"]["tag"]: metric["value"] for metric in rows[name]["metricValues"]}
