@@ -39,7 +39,7 @@ def write_report(folder: Path, report: Report, step: int) -> None:
     with writer.as_default(step=step):
         for name in SCORES:
             tf.summary.scalar(f"report/{name}", report[name])
-        tf.summary.image("confusion", [draw_confusion(labels, report["confusion"])])
+        tf.summary.image("confusion", draw_confusion(labels, report["confusion"])[None])
         tf.summary.text("confusion_labels", key)
         tf.summary.text("worst_mistakes", _table(["Sentence", "Label", "Answer", "Score"], mistakes))
     writer.close()
