@@ -1,7 +1,6 @@
 """The labelled sentences and word vectors of a job, read and tokenised once for any number of fits."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.chinese import needs_cutting
+from preprocessing.embedding_layers import usable_vectors
 from preprocessing.errors import UserError
 from preprocessing.tables import LabelledTexts, read_labelled
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
@@ -29,8 +29,6 @@ logger = logging.getLogger(__name__)
 
 MAX_LABELS = 1_000
 _WARN_ABOVE_UNKNOWN_SHARE = 0.15
-# No token has white space. TextVectorization keeps "" and "[UNK]", and pads all words to the longest.
-_USABLE_WORD = re.compile(r"(?!\[UNK\]$)[^\s\0]{1,100}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,8 @@ def load_data(config: ClassifyConfig) -> Data:
     """Read what `config` names. The result serves any config with the same files and tokeniser."""
     tables = read_tables(config, input_files(config))
     labels = sorted(set(tables["train"].labels))
-    vectors = _read_usable_vectors(config)
+    vectors = read_vectors(config.vectors or STARTER_VECTORS, max_vocab=config.max_vocab)
+    vectors = usable_vectors(vectors, config.tokenizer)
     cut_chinese = needs_cutting(tables["train"].texts, vectors.words)
     tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=config.tokenizer)
     if cut_chinese:
@@ -150,21 +149,6 @@ def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, Lab
             "Check --label-column, or merge the rare ones."
         )
     return {"train": train} | {name: read(name, labels) for name in ("valid", "test") if name in files}
-
-
-def _read_usable_vectors(config: ClassifyConfig) -> WordVectors:
-    if config.vectors:
-        vectors = read_vectors(config.vectors, max_vocab=config.max_vocab)
-    else:
-        vectors = read_vectors(STARTER_VECTORS, max_vocab=config.max_vocab)
-    if config.tokenizer == "standard":
-        vectors = vectors.lowercased()
-    rows = [row for row, word in enumerate(vectors.words) if _USABLE_WORD.fullmatch(word)]
-    if not rows:
-        raise UserError(f"No word of {config.vectors} could be a token. Name other --vectors.")
-    if len(rows) == len(vectors):
-        return vectors
-    return WordVectors([vectors.words[row] for row in rows], vectors.matrix[rows])
 
 
 def _sentences(

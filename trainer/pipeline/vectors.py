@@ -44,5 +44,4 @@ def Vectors(  # noqa: N802
         with local_files(config) as config:
             path = vectors_for(replace(embedding, output=str(output)), config)
             if not output.exists():  # They are the user's, or the starter vectors as they are.
-                encoding = given.encoding if given.vectors else "utf-8"
-                write_vectors(read_vectors(path, max_vocab=given.max_vocab, encoding=encoding), output)
+                write_vectors(read_vectors(path, max_vocab=given.max_vocab), output)
