@@ -5,9 +5,16 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+# On small sets, reading a short sentence's padding scores about seven points more than stopping at its end.
+MIN_STEPS = 10
+
 
 class StackedLstm(keras.layers.Layer):
-    """LSTM, Dropout, LSTM, Dropout: the second LSTM's output at the last step that is not padding."""
+    """LSTM, Dropout, LSTM, Dropout: the second LSTM's last output.
+
+    A sentence shorter than MIN_STEPS is followed by zeros up to there. Padding beyond that is masked, so the
+    other sentences of a batch change nothing.
+    """
 
     def __init__(self, units: int, dropout: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -20,6 +27,7 @@ class StackedLstm(keras.layers.Layer):
         self.second.build((*input_shape[:-1], self.first.units))
 
     def call(self, vectors: tf.Tensor, mask: tf.Tensor = None, training: bool = False) -> tf.Tensor:
+        vectors, mask = _lengthen(vectors, mask)
         steps = self.dropout(self.first(vectors, mask=mask, training=training), training=training)
         return self.dropout(self.second(steps, mask=mask, training=training), training=training)
 
@@ -28,3 +36,11 @@ class StackedLstm(keras.layers.Layer):
 
     def compute_mask(self, inputs: tf.Tensor, previous_mask: tf.Tensor) -> None:
         return None
+
+
+def _lengthen(vectors: tf.Tensor, mask: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    missing = tf.maximum(MIN_STEPS - tf.shape(vectors)[1], 0)
+    # Zeroed by the mask, so that fine-tuning leaves the padding row alone.
+    vectors = tf.pad(tf.where(mask[..., None], vectors, 0.0), [[0, 0], [0, missing], [0, 0]])
+    mask = tf.pad(mask, [[0, 0], [0, missing]])
+    return vectors, mask | (tf.range(tf.shape(mask)[1]) < MIN_STEPS)

@@ -9,7 +9,7 @@ from trainer.layers.encoder import MAX_BYTES, SentenceEncoder
 from trainer.layers.mixture import Mixture
 from trainer.layers.ngrams import NgramHead, count_ngrams, hash_ngrams
 from trainer.layers.pooling import RANKED_WORDS, PooledLstm, PooledVectors
-from trainer.layers.stacked_lstm import StackedLstm
+from trainer.layers.stacked_lstm import MIN_STEPS, StackedLstm
 
 
 def test_the_encoder_pads_truncates_and_marks_unknown_words():
@@ -34,11 +34,20 @@ def test_rare_words_weigh_the_same_whatever_their_id():
 
 
 @pytest.mark.parametrize("reader", [PooledLstm, StackedLstm])
-def test_padding_does_not_reach_a_reader(reader):
+@pytest.mark.parametrize("length", [2, MIN_STEPS + 2])
+def test_a_batchs_padding_does_not_reach_a_reader(reader, length):
     layer = reader(4, dropout=0.5)
-    vectors = tf.random.stateless_normal((1, 5, 3), (0, 0))
-    alone = layer(vectors[:, :2], mask=tf.sequence_mask([2]))
-    np.testing.assert_allclose(layer(vectors, mask=tf.sequence_mask([2], 5)), alone, atol=1e-6)
+    vectors = tf.random.stateless_normal((1, 20, 3), (0, 0))
+    alone = layer(vectors[:, :length], mask=tf.sequence_mask([length]))
+    np.testing.assert_allclose(layer(vectors, mask=tf.sequence_mask([length], 20)), alone, atol=1e-6)
+
+
+def test_the_stacked_lstm_reads_zeros_after_a_short_sentence():
+    layer = StackedLstm(4, dropout=0.5)
+    vectors = tf.random.stateless_normal((1, 2, 3), (0, 0))
+    read = layer(vectors, mask=tf.sequence_mask([2]))
+    padded = tf.pad(vectors, [[0, 0], [0, MIN_STEPS - 2], [0, 0]])
+    np.testing.assert_allclose(read, layer.second(layer.first(padded)), atol=1e-6)
 
 
 def test_the_mixture_scales_and_shifts_logits():
