@@ -51,7 +51,7 @@ def test_case_and_punctuation_hide_no_word_and_unknown_is_not_padding(model):
         ["?", "love", "you", "?"],
         ["привет", "école", "", ""],
     ]
-    assert not np.allclose(model(["qqq"]), model([""]))
+    assert not np.allclose(model.sentence_vectors(["qqq"]), model.sentence_vectors([""]))
 
 
 def test_no_text_changes_or_fails_the_answer_to_another(model):

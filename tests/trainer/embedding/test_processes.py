@@ -23,7 +23,8 @@ def resumed_after(log):
 
 def test_a_run_survives_each_signal_with_the_bytes_of_an_unbroken_one(start, corpus, tmp_path):
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
-        process = start(*LONG)
+        # A shell's background job ignores SIGINT, and its children would too.
+        process = start(*LONG, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         await_an_epoch(process)
         process.send_signal(stop)
         _, log = process.communicate(timeout=120)
