@@ -69,16 +69,19 @@ def keep_chances(counts: Longs, subsample: float) -> Longs:
     return (np.minimum(1, np.sqrt(rarity) + rarity) * _CERTAIN).astype(np.int64)
 
 
-def alias_table(weights: Any) -> Ints:
-    """Walker's table, to draw by weight in one step: each word's chance to be passed over, and for whom."""
-    table = np.zeros((len(weights), 2), np.int32)
+def alias_table(weights: Any) -> Longs:
+    """Walker's table, to draw by weight in one step.
+
+    A word's low 32 bits are its chance to be passed over, and its high ones say for whom.
+    """
+    table = np.zeros(len(weights), np.int64)
     loads = weights * (len(weights) / weights.sum())
     _fill_aliases(loads, np.argsort(loads, kind="stable"), table)
     return table
 
 
 @bare_kernel
-def _fill_aliases(loads: Any, rising: Longs, table: Ints) -> None:
+def _fill_aliases(loads: Any, rising: Longs, table: Longs) -> None:
     light, heavy = 0, len(rising) - 1
     while light < heavy:
         # The heaviest word tops up the lightest. Once it is light itself, the next heaviest tops it up.
@@ -90,16 +93,18 @@ def _fill_aliases(loads: Any, rising: Longs, table: Ints) -> None:
             light += 1
         gap = max(0.0, 1 - loads[word])
         loads[rising[heavy]] -= gap
-        table[word, 0], table[word, 1] = min(gap * _CERTAIN, _CERTAIN - 1), rising[heavy]
+        table[word] = rising[heavy] << 32 | int(min(gap * _CERTAIN, _CERTAIN - 1))
 
 
 @bare_kernel
-def _draw(table: Ints, drawn: Ints, seed: np.uint64) -> None:
+def _draw(table: Longs, drawn: Ints, seed: np.uint64) -> None:
     for nth in range(len(drawn)):
         bits = random_bits(seed, nth)
         word = below(bits, len(table))
-        passed_over = np.int64(bits & _LOW_BITS) < table[word, 0]
-        drawn[nth] = word + passed_over * (table[word, 1] - word)
+        # One load and a mask. Two loads compile to a branch, which is mispredicted half the time.
+        entry = table[np.uint64(word)]
+        passed_over = (np.int64(bits & _LOW_BITS) - (entry & 0xFFFFFFFF)) >> 63
+        drawn[nth] = word ^ (passed_over & (word ^ entry >> 32))
 
 
 @bare_kernel
