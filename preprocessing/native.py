@@ -72,6 +72,15 @@ def below(bits: np.uint64, bound: int) -> int:
     return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))  # type: ignore[return-value]
 
 
+@inline
+def all_within(ids: Ints, lowest: int, bound: int) -> bool:
+    """Whether every id is in [lowest, bound)."""
+    greatest = np.uint32(0)
+    for nth in range(len(ids)):
+        greatest = max(greatest, np.uint32(ids[nth] - lowest))  # One below `lowest` wraps round.
+    return bool(greatest < bound - lowest)
+
+
 def stream(*keys: int) -> np.uint64:
     """The seed of the stream that belongs to these numbers, such as a run's seed, an epoch and a batch."""
     return np.random.SeedSequence(keys).generate_state(1, np.uint64)[0]
@@ -83,6 +92,12 @@ def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     raw = np.empty(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def as_ids(ids: NDArray[Any]) -> Ints:
+    """Contiguous int32. An id too wide for that stays out of range, where a cast would wrap it round."""
+    limits = np.iinfo(np.int32)
+    return np.ascontiguousarray(ids if ids.dtype == np.int32 else ids.clip(limits.min, limits.max), np.int32)
 
 
 @lru_cache(maxsize=16)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preprocessing.native import Floats, Ints, Longs, inline, kernel
+from preprocessing.native import Floats, Ints, Longs, all_within, inline, kernel
 from trainer.engines.lanes import Rows, blocks_in, exp_minus, folded, load, prefetch_block, store, total
 from trainer.engines.threads import claim
 
@@ -39,12 +39,20 @@ def train_tiles(
     of_contexts: Side,
     settings: Settings,
 ) -> None:
-    """Update cell by cell, as `Glove` states it. Tiles must share no word and no context."""
+    """Update cell by cell, as `Glove` states it. Tiles must share no word and no context.
+
+    A tile stops at an id that is outside the tables, and its loss is NaN.
+    """
+    rows = len(of_words.vectors)
     weights = np.empty(_CELLS_AT_ONCE, np.float32)
     tile = claim(counter)
     while tile < len(losses):
         for first in range(tiles[tile], tiles[tile + 1], _CELLS_AT_ONCE):
-            targets = log_counts[first : min(first + _CELLS_AT_ONCE, tiles[tile + 1])]
+            stop = min(first + _CELLS_AT_ONCE, tiles[tile + 1])
+            if not (all_within(words[first:stop], 0, rows) and all_within(contexts[first:stop], 0, rows)):
+                losses[tile] = np.nan
+                break
+            targets = log_counts[first:stop]
             for nth in range(len(targets)):  # A loop of its own, which the compiler vectorises.
                 exponent = settings.alpha * (settings.log_x_max - targets[nth])
                 weights[nth] = exp_minus(min(max(exponent, np.float32(0)), np.float32(20)))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preprocessing.native import Floats, Ints, Longs, aligned, bare_kernel, inline
+from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_kernel, inline
 from trainer.engines import lanes
 from trainer.engines.lanes import (
     LANES,
@@ -49,7 +49,10 @@ def train_windows(
     rate: np.float32,
     average: bool,
 ) -> None:
-    """Update window by window. The inputs are the context words or, with `average`, their mean."""
+    """Update window by window. The inputs are the context words or, with `average`, their mean.
+
+    A piece with an id that is outside the tables is left out, and its loss is NaN.
+    """
     inputs, outputs = np.zeros(windows[1].shape[1], np.int32), np.zeros(1 + windows[2].shape[1], np.int32)
     registers, width = len(inputs) * len(outputs) // LANES + 1, word_vectors.shape[1]
     shapes = (registers * LANES, LANES), (registers, LANES), (len(outputs), width), (2, width)
@@ -81,9 +84,15 @@ def _train(
     inputs, outputs = scratch.inputs, scratch.outputs
     piece = claim(counter)
     while piece < len(losses):
-        last = min((piece + 1) * WINDOWS_A_PIECE, len(centers)) - 1
-        loss = 0.0
-        for window in range(piece * WINDOWS_A_PIECE, last + 1):
+        first, last = piece * WINDOWS_A_PIECE, min((piece + 1) * WINDOWS_A_PIECE, len(centers)) - 1
+        part, rows, loss = slice(first, last + 1), len(word_vectors), 0.0
+        if not (
+            all_within(centers[part], 0, rows)
+            and all_within(contexts[part].reshape(-1), -1, rows)
+            and all_within(negatives[part].reshape(-1), 0, rows)
+        ):
+            last, loss = -1, np.nan
+        for window in range(first, last + 1):
             ahead = min(window + 1, last)
             for block in range(blocks_in(word_vectors)):
                 prefetch_block(word_vectors, centers[min(window + len(inputs) // 2 + 1, last)], block)

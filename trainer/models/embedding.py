@@ -127,14 +127,13 @@ class EmbeddingModel(keras.Model):
         self.example_count.update_state(examples)
         return self.get_metrics_result()
 
-    def check_ids(self, ids: Any, lowest: int = 0) -> Any:
-        """The kernels check no bounds, so a wrong id would write outside its table."""
+    def check_ids(self, ids: Any, lowest: int = 0) -> None:
+        """Tell a wrong id from divergence, after a kernel has answered either with NaN."""
         if ids.size and not (lowest <= ids.min() and ids.max() < len(self.vocabulary)):
             raise ValueError(
                 f"Ids must be from {lowest} to {len(self.vocabulary) - 1}. "
                 f"Received: {ids.min()} to {ids.max()}"
             )
-        return np.ascontiguousarray(ids, np.int32)
 
     def count_examples(self, x: Any) -> tf.Tensor:
         """How many terms `compute_loss` is the mean of."""

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
-from preprocessing.native import Floats
+from preprocessing.native import Floats, as_ids
 from trainer.configs.embed import GloveConfig
 from trainer.engines.glove_kernel import Settings, Side, train_tiles
 from trainer.engines.lanes import as_rows
@@ -72,11 +72,11 @@ class Glove(EmbeddingModel):
         return tf.size(x["words"])
 
     def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
-        words, contexts = self.check_ids(batch["words"]), self.check_ids(batch["contexts"])
+        words, contexts = as_ids(batch["words"]), as_ids(batch["contexts"])
         tiles = np.clip(batch.get("tiles", [0, len(words)]), 0, len(words))
         if not words.shape == contexts.shape == batch["y"].shape:
             raise ValueError("Words, contexts and targets must have the same shape.")
-        return sum_over_pieces(
+        loss = sum_over_pieces(
             train_tiles,
             len(tiles) - 1,
             self.threads,
@@ -84,6 +84,10 @@ class Glove(EmbeddingModel):
             *(Side(as_rows(tables[side]), *tables[side + 2 :: 2]) for side in (0, 1)),
             Settings(*np.array([batch["rate"], math.log(self.x_max), self.alpha, self.dim], np.float32)),
         )
+        if math.isnan(loss):
+            self.check_ids(batch["words"])
+            self.check_ids(batch["contexts"])
+        return loss
 
     def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:
         v, u, b, c = gradients

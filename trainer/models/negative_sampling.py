@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.corpus.windows import NO_WORD
-from preprocessing.native import Floats
+from preprocessing.native import Floats, as_ids
 from trainer.engines.tensor_ops import descend
 from trainer.engines.threads import sum_over_pieces
 from trainer.engines.window_kernel import WINDOWS_A_PIECE, train_windows
@@ -59,11 +59,10 @@ class NegativeSampling(EmbeddingModel):
         return tf.reduce_sum(tf.cast(self.inputs_present(x), tf.int32))
 
     def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
-        centers, negatives = self.check_ids(batch["centers"]), self.check_ids(batch["negatives"])
-        contexts = self.check_ids(batch["contexts"], lowest=NO_WORD)
+        centers, contexts, negatives = (as_ids(batch[name]) for name in ("centers", "contexts", "negatives"))
         if not len(centers) == len(contexts) == len(negatives):
             raise ValueError("Centers, contexts and negatives must have a row for each window.")
-        return sum_over_pieces(
+        loss = sum_over_pieces(
             train_windows,
             math.ceil(len(centers) / WINDOWS_A_PIECE),
             self.threads,
@@ -72,6 +71,11 @@ class NegativeSampling(EmbeddingModel):
             batch["rate"][()],
             self.averages_context,
         )
+        if math.isnan(loss):
+            self.check_ids(batch["centers"])
+            self.check_ids(batch["contexts"], lowest=NO_WORD)
+            self.check_ids(batch["negatives"])
+        return loss
 
     def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:
         for table, gradient in zip(self.trainable_weights, gradients, strict=True):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import keras
 import numpy as np
 import pytest
@@ -64,6 +66,11 @@ def test_the_frozen_layers_give_a_words_vector(make):
     assert not embedding.trainable_weights
 
 
-def test_the_kernel_refuses_an_id_outside_the_vocabulary(make):
-    with pytest.raises(tf.errors.InvalidArgumentError, match="Ids must be from 0 to 11"):
-        make(Glove).train_on_batch({"words": np.array([12]), "contexts": np.array([0])}, np.array([1.0]))
+@pytest.mark.parametrize("kind", [Glove, SkipGram])
+def test_the_kernel_refuses_an_id_outside_the_vocabulary(make, weights, kind):
+    model, (inputs, targets) = make(kind), BATCHES[kind]
+    before = weights(model)
+    for name, wrong in product(inputs, [12, -2, 1 << 32]):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=r"Ids must be from (0|-1) to 11"):
+            model.train_on_batch(inputs | {name: np.full_like(inputs[name], wrong)}, targets)
+    np.testing.assert_equal(weights(model), before)
