@@ -65,6 +65,12 @@ class Run:
         ends = [second for second, line in self.log if ", epoch " in line]
         return (ends[-1] - ends[0]) / (len(ends) - 1)
 
+    @property
+    def training_seconds(self) -> float:
+        """All epochs, with their checkpoints."""
+        ends = [(second, line) for second, line in self.log if ", epoch " in line]
+        return ends[-1][0] - ends[0][0] + float(re.search(r"\(([\d.]+) s\)", ends[0][1])[1])
+
 
 def run_embed(job: Path, *flags: object, core: int | None = None, **variables: str) -> Run:
     """Run `embed` in `job`, held to one `core` if that is given, with more environment `variables`."""

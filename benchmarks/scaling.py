@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -83,19 +83,24 @@ class Bench:
         print(f"The idle process: {idle.measured.peak_bytes >> 20} MiB. The same bytes with 1G: {same}")
 
     def workers(self) -> None:
+        """Each layout runs twice, in turns, and its faster run counts."""
+        layouts = {
+            "one thread": lambda flags: self.embed(*flags, threads=1, core=0),
+            "two threads": lambda flags: self.embed(*flags),
+            "two workers": self._two_workers,
+        }
         rows = []
         for model in ("glove", "skipgram"):
-            flags = PEER_SETTINGS[model]
-            warm_up(self.corpus, flags, self.folder)
-            one_core = self.embed(*flags, "--epochs", 3, threads=1, core=0)
-            two_threads = self.glove if model == "glove" else self.embed(*flags)
-            rows.append([f"{model}, one thread", f"{one_core.epoch_seconds:.2f}", "1"])
-            for name, run in {"two threads": two_threads, "two workers": self._two_workers(flags)}.items():
-                speed = f"{run.epoch_seconds:.2f}", f"{one_core.epoch_seconds / run.epoch_seconds:.2f}"
-                rows.append(
-                    [f"{model}, {name}", *speed, *figures(run.measured, run.vectors, self.word_tests)]
+            warm_up(self.corpus, PEER_SETTINGS[model], self.folder)
+            turns = [[run(PEER_SETTINGS[model]) for run in layouts.values()] for _ in range(2)]
+            best = [min(runs, key=lambda run: run.training_seconds) for runs in zip(*turns, strict=True)]
+            for name, run in zip(layouts, best, strict=True):
+                speed = (
+                    f"{run.training_seconds:.1f}",
+                    f"{best[0].training_seconds / run.training_seconds:.2f}",
                 )
-        print_table(["Run", "Epoch seconds", "Times as fast", *COLUMNS], rows)
+                rows.append([model, name, *speed, *figures(run.measured, run.vectors, self.word_tests)])
+        print_table(["Model", "Layout", "Training seconds", "Times as fast", *COLUMNS], rows)
 
     def _two_workers(self, flags: tuple[str, ...]) -> Run:
         with ExitStack() as stack:
@@ -109,7 +114,7 @@ class Bench:
 
     def dims(self) -> None:
         rows = []
-        for model, dim in ("glove", 100), ("glove", 300), ("skipgram", 50), ("skipgram", 300):
+        for model, dim in product(("glove", "skipgram"), (50, 100, 300)):
             run = self.embed("--model", model, "--dim", dim, "--epochs", 2)
             rows.append([model, dim, f"{run.epoch_seconds:.2f}", run.measured.peak_bytes >> 20])
         print_table(["Model", "Dimensions", "Epoch seconds", "Peak MiB"], rows)

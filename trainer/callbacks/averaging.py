@@ -1,5 +1,6 @@
 """Joins what several workers have learnt."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -16,11 +17,13 @@ class AverageWorkers(keras.callbacks.Callback):
     move of a rare word that one of two workers saw. So a row moves by the sum of the moves d, times
     `sum(|d|^2) / |sum(d)|^2` held to [1 / workers, 1]: the mean where they agree, and the sum where they are
     unrelated. Moves travel as float16.
+
+    `early_rounds` holds the least number of rounds for each of the first epochs.
     """
 
-    def __init__(self, team: Team, rounds: int) -> None:
+    def __init__(self, team: Team, rounds: int, early_rounds: Sequence[int] = ()) -> None:
         super().__init__()
-        self.team, self.rounds = team, rounds
+        self.team, self.usual_rounds, self.early_rounds = team, rounds, early_rounds
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.agreed = [tf.Variable(table.value) for table in self.model.tables]
@@ -32,7 +35,8 @@ class AverageWorkers(keras.callbacks.Callback):
         self._catch_up(due)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.rounds_done = 0
+        early = self.early_rounds[epoch] if epoch < len(self.early_rounds) else 0
+        self.rounds, self.rounds_done = max(self.usual_rounds, early), 0
 
     def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
         self._catch_up(self.rounds)

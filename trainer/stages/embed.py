@@ -16,7 +16,7 @@ from trainer.callbacks.averaging import AverageWorkers
 from trainer.callbacks.neighbors import ProbeNeighbors
 from trainer.callbacks.throughput import Throughput
 from trainer.cloud import local_files, mirrored_logs
-from trainer.configs.embed import EmbedConfig, SoftmaxConfig
+from trainer.configs.embed import EmbedConfig, NegativeSamplingConfig, SoftmaxConfig
 from trainer.embedding.checkpoint import Checkpoint, Position, SaveCheckpoint
 from trainer.embedding.corpus import Corpus
 from trainer.embedding.projector import write_projector
@@ -30,6 +30,9 @@ from trainer.models.embedding import EmbeddingModel
 __all__ = ["EmbedResult", "embed"]
 
 logger = logging.getLogger(__name__)
+
+# While their rate is high and the space takes shape, skip-gram's and CBOW's workers drift apart quickly.
+_EARLY_ROUNDS = (12, 3)
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,8 @@ def _train(
         logger.info("Resuming after epoch %d", position.done)
 
     batches = build_batches(config, corpus, model.uses_kernel, team.share)
-    callbacks = [AverageWorkers(team, config.rounds)] if team.strategy else []
+    early_rounds = _EARLY_ROUNDS if isinstance(config, NegativeSamplingConfig) else ()
+    callbacks = [AverageWorkers(team, config.rounds, early_rounds)] if team.strategy else []
     if team.is_chief:
         # Two checkpoints while one replaces the other, model.keras and the vectors.
         require_disk(job.path, 3 * 4 * model.count_params(), "The model")

@@ -28,3 +28,16 @@ def test_like_moves_are_averaged_and_unrelated_ones_are_added():
     model.set_rows(model.output_vectors, np.arange(4), ours)
     callback._catch_up(1)
     assert model.rows(model.output_vectors, np.arange(4)).tolist() == [[2, 0], [2, 2], [2, 0], [0, 0]]
+
+
+def test_the_first_epochs_have_more_rounds():
+    callback = AverageWorkers(Team(Share()), rounds=2, early_rounds=(5, 1))
+    callback.set_params({"steps": 3})
+    rounds = []
+    callback.join = lambda: rounds.append(epoch)
+    for epoch in range(3):
+        callback.on_epoch_begin(epoch)
+        for batch in range(3):
+            callback.on_train_batch_end(batch)
+        callback.on_epoch_end(epoch, {"loss": 1.0, "examples": 1.0})
+    assert np.bincount(rounds).tolist() == [5, 2, 2]
