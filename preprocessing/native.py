@@ -1,6 +1,7 @@
-"""What the Numba kernels share: how they are compiled, a prefetch hint and quick random numbers."""
+"""What the Numba kernels share: how they are compiled, quick random numbers, and hints about memory."""
 
 import ctypes
+import platform
 import sys
 from collections.abc import Callable
 from functools import lru_cache
@@ -21,6 +22,7 @@ Floats = NDArray[np.float32]
 CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
 _MADV_COLLAPSE = 25
+_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
 
 
 def kernel(function: Function) -> Function:
@@ -106,3 +108,10 @@ def prefer_huge_pages(address: int, size: int) -> None:
     skipped = -address % _HUGE_PAGE
     if sys.platform == "linux" and (length := (size - skipped) // _HUGE_PAGE * _HUGE_PAGE) > 0:
         ctypes.CDLL(None).madvise(ctypes.c_void_p(address + skipped), ctypes.c_size_t(length), _MADV_COLLAPSE)
+
+
+def keep_freed_memory() -> None:
+    """Ask glibc to keep freed blocks of up to 32 MB, so that the pages of each batch do not fault anew."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_TOP_PAD, 64 << 20)

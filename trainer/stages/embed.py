@@ -10,6 +10,7 @@ import keras
 
 from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.native import keep_freed_memory
 from preprocessing.resources import Resources, require_disk
 from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, write_vectors
 from trainer.callbacks.averaging import AverageWorkers
@@ -79,6 +80,8 @@ def _checkpoint(job: Job) -> Checkpoint:
 
 def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel, WordVectors]:
     resources = Resources.of(config.threads, config.memory_bytes())
+    if config.memory is None:  # The default cap leaves room for what is kept.
+        keep_freed_memory()
     corpus = Corpus(config.corpus, job.checkpoints, resources)
     if config.output and Path(config.output).resolve() in map(Path.resolve, corpus.sources):
         raise UserError(f"--output {config.output} would replace the corpus. Name another file.")
