@@ -14,13 +14,19 @@ MOST_CELLS_A_READ = 1 << 21
 
 
 class TileBatches(Batches):
-    """Whole tiles of one diagonal, as many as fit in `size` cells, and then their mirrors.
+    """Whole tiles of one diagonal, as many as fit in `size` cells.
 
-    A batch is `({"words", "contexts", "tiles"}, ln X)`, where `tiles` holds the bounds between the tiles.
+    A batch is `({"words", "contexts", "tiles", "mirrored"}, ln X)`. `tiles` holds the bounds between the
+    tiles, and `mirrored` says that each cell also stands for its mirror, which halves the steps.
     """
 
     signature = (
-        {"words": ids_spec(), "contexts": ids_spec(), "tiles": tf.TensorSpec([None], tf.int64)},
+        {
+            "words": ids_spec(),
+            "contexts": ids_spec(),
+            "tiles": tf.TensorSpec([None], tf.int64),
+            "mirrored": tf.TensorSpec([], tf.bool),
+        },
         tf.TensorSpec([None], tf.float32),
     )
 
@@ -38,15 +44,13 @@ class TileBatches(Batches):
             for part in np.array_split(groups, parts):
                 self._reads.append((diagonal, part.tolist()))
                 self.sizes += [int(tile_sizes[part].sum())] * (2 if diagonal else 1)
-        self.steps = len(self.sizes)
+        self.steps = len(self._reads)
 
     def epoch(self, number: int) -> Iterator[Any]:
         for read in np.random.default_rng([self._seed, number]).permutation(len(self._reads)):
             diagonal, groups = self._reads[read]
             tiles, words, contexts, log_counts = self._cells.read(diagonal, groups)
-            yield {"words": words, "contexts": contexts, "tiles": tiles}, log_counts
-            if diagonal:
-                yield {"words": contexts, "contexts": words, "tiles": tiles}, log_counts
+            yield {"words": words, "contexts": contexts, "tiles": tiles, "mirrored": diagonal > 0}, log_counts
 
 
 class MixedCellBatches(Batches):
@@ -62,7 +66,14 @@ class MixedCellBatches(Batches):
     def epoch(self, number: int) -> Iterator[Any]:
         random = np.random.default_rng([self._seed, number, 1])
         for pairs, log_counts in self._tiles.epoch(number):
-            order = random.permutation(len(log_counts))
-            for start in range(0, len(order), self._size):
-                cells = order[start : start + self._size]
-                yield {name: pairs[name][cells] for name in ("words", "contexts")}, log_counts[cells]
+            for words, contexts in sides(pairs):
+                order = random.permutation(len(log_counts))
+                for start in range(0, len(order), self._size):
+                    cells = order[start : start + self._size]
+                    yield {"words": words[cells], "contexts": contexts[cells]}, log_counts[cells]
+
+
+def sides(batch: dict[str, Any]) -> list[tuple[Any, Any]]:
+    """A batch's words and contexts and then, if it is mirrored, the two swapped."""
+    pair = batch["words"], batch["contexts"]
+    return [pair, pair[::-1]] if batch.get("mirrored") else [pair]

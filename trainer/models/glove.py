@@ -8,8 +8,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.corpus.cell_batches import sides
 from preprocessing.corpus.vocabulary import Vocabulary
-from preprocessing.native import Floats, as_ids
+from preprocessing.native import Floats, Ints, as_ids
 from trainer.configs.embed import GloveConfig
 from trainer.engines.glove_kernel import Settings, Side, train_tiles
 from trainer.engines.lanes import as_rows
@@ -28,8 +29,9 @@ class Glove(EmbeddingModel):
     with one sum G a row: the row and its bias move by `rate * gradient / sqrt(G)`, and then G, which starts
     at 1, grows by the mean square of `rate * gradient`. A word's vector is `(v + u) / 2`.
 
-    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. An optional input `"tiles"` holds the
-    bounds of runs of cells that share no row, which the kernel trains on separate threads.
+    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. The kernel takes two more:
+    `"tiles"`, the bounds of runs of cells that share no row, which it trains on separate threads, and
+    `"mirrored"`, which has it train the cells again with their words and contexts swapped.
 
     Example:
         >>> model = Glove(Vocabulary(["ice", "cold"], [9, 4]), dim=8)
@@ -56,6 +58,8 @@ class Glove(EmbeddingModel):
         self.context_sums = self.add_state("context_sums", np.ones(len(vocabulary)), trainable=False)
 
     def call(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+        if "mirrored" in inputs:
+            raise ValueError('Only the kernel takes "mirrored". Give the mirrors as cells of their own.')
         v, b = (tf.gather(table.value, inputs["words"]) for table in (self.word_vectors, self.word_biases))
         u, c = (
             tf.gather(table.value, inputs["contexts"])
@@ -69,10 +73,14 @@ class Glove(EmbeddingModel):
         return tf.reduce_mean(weights * tf.square(y_pred - log_counts)) / 2
 
     def count_examples(self, x: dict[str, tf.Tensor]) -> tf.Tensor:
-        return tf.size(x["words"])
+        return tf.size(x["words"]) * (1 + tf.cast(x.get("mirrored", False), tf.int32))
 
     def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
-        words, contexts = as_ids(batch["words"]), as_ids(batch["contexts"])
+        return sum(self._train_cells(tables, batch, *map(as_ids, ids)) for ids in sides(batch))
+
+    def _train_cells(
+        self, tables: Sequence[Floats], batch: dict[str, Any], words: Ints, contexts: Ints
+    ) -> float:
         tiles = np.clip(batch.get("tiles", [0, len(words)]), 0, len(words))
         if not words.shape == contexts.shape == batch["y"].shape:
             raise ValueError("Words, contexts and targets must have the same shape.")

@@ -6,7 +6,7 @@ import pytest
 
 from preprocessing.corpus import counting
 from preprocessing.corpus.batches import Share
-from preprocessing.corpus.cell_batches import MixedCellBatches, TileBatches
+from preprocessing.corpus.cell_batches import MixedCellBatches, TileBatches, sides
 from preprocessing.corpus.cells import Cells, count_cells, dealt_order
 from preprocessing.errors import UserError
 from preprocessing.resources import Resources
@@ -19,7 +19,8 @@ def matrix(tokens, batches):
     cells = [
         ((words[i], words[j]), np.exp(log_count))
         for pairs, log_counts in batches.epoch(0)
-        for i, j, log_count in zip(pairs["words"], pairs["contexts"], log_counts, strict=True)
+        for ids in sides(pairs)
+        for i, j, log_count in zip(*ids, log_counts, strict=True)
     ]
     assert len(dict(cells)) == len(cells)
     return dict(cells)

@@ -38,6 +38,19 @@ def test_a_step_matches_numpy(make, weights, dim, engine, cells):
         np.testing.assert_allclose(actual, wanted, atol=1e-4)
 
 
+def test_a_mirrored_batch_is_its_cells_and_then_their_mirrors(make, weights):
+    model, plain = (make(Glove, 5, engine="kernel") for _ in range(2))
+    words, contexts = REPEATED.values()
+    both = {"words": np.r_[words, contexts], "contexts": np.r_[contexts, words]}
+    mirrored = {**REPEATED, "mirrored": np.array(True)}
+    logs = model.train_on_batch(mirrored, np.log(COUNTS), return_dict=True)
+    assert logs == pytest.approx(plain.train_on_batch(both, np.log([*COUNTS, *COUNTS]), return_dict=True))
+    for actual, wanted in zip(weights(model), weights(plain), strict=True):
+        np.testing.assert_allclose(actual, wanted, atol=1e-6)
+    with pytest.raises(ValueError, match="Only the kernel"):
+        model(mirrored)
+
+
 def test_the_output_the_loss_and_the_vector_by_hand(make):
     model = make(Glove, dim=2, x_max=16, alpha=0.5)
     for table, row in zip(model.tables, ([1, 2], [3, 4], 0.5, 0.25), strict=False):
