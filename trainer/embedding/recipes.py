@@ -27,7 +27,7 @@ _MODELS: dict[str, type[EmbeddingModel]] = {
     "softmax": SoftmaxSkipGram,
 }
 # A kernel's batch need only hide the cost of a Keras step. The tensor engine's is one update.
-_IDS_A_KERNEL_STEP = 1 << 22
+_IDS_A_KERNEL_STEP = 1 << 23
 _CELLS_A_TENSOR_STEP = 16_384
 _TOKENS_A_TENSOR_STEP = 2048
 _FEWEST_STEPS = 16  # In an epoch of a small corpus, so that the rate falls smoothly.
