@@ -29,7 +29,7 @@ def main(corpus: Path, word_tests: Path, other_field: Path, *, new_words: str = 
         recipes = {
             "No flags": ["--corpus", corpus],
             "softmax, 1,500 steps": [*small, "--model", "softmax", "--max-steps", 1500],
-            "skipgram, the same sizes, 3 epochs": [*small, "--model", "skipgram", "--epochs", 3],
+            "skipgram, the same sizes, 6 epochs": [*small, "--model", "skipgram", "--epochs", 6],
             "Starter, further with glove": further,
             "Starter, further with skipgram": [*further, "--model", "skipgram"],
         }

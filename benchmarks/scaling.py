@@ -83,21 +83,25 @@ class Bench:
         print(f"The idle process: {idle.measured.peak_bytes >> 20} MiB. The same bytes with 1G: {same}")
 
     def workers(self) -> None:
-        """Each layout runs twice, in turns, and its faster run counts."""
+        """Each layout runs three times, in turns, and its median run counts."""
         layouts = {
             "one thread": lambda flags: self.embed(*flags, threads=1, core=0),
             "two threads": lambda flags: self.embed(*flags),
             "two workers": self._two_workers,
+            # What the second core is worth: each job is whole, so 1.00 would be perfect.
+            "two separate jobs": lambda flags: self._side_by_side(flags, ["", ""]),
         }
         rows = []
         for model in ("glove", "skipgram"):
             warm_up(self.corpus, PEER_SETTINGS[model], self.folder)
-            turns = [[run(PEER_SETTINGS[model]) for run in layouts.values()] for _ in range(2)]
-            best = [min(runs, key=lambda run: run.training_seconds) for runs in zip(*turns, strict=True)]
-            for name, run in zip(layouts, best, strict=True):
+            turns = [[run(PEER_SETTINGS[model]) for run in layouts.values()] for _ in range(3)]
+            medians = [
+                sorted(runs, key=lambda run: run.training_seconds)[1] for runs in zip(*turns, strict=True)
+            ]
+            for name, run in zip(layouts, medians, strict=True):
                 speed = (
                     f"{run.training_seconds:.1f}",
-                    f"{best[0].training_seconds / run.training_seconds:.2f}",
+                    f"{medians[0].training_seconds / run.training_seconds:.2f}",
                 )
                 rows.append([model, name, *speed, *figures(run.measured, run.vectors, self.word_tests)])
         print_table(["Model", "Layout", "Training seconds", "Times as fast", *COLUMNS], rows)
@@ -107,6 +111,9 @@ class Bench:
             sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
             cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]}
         tasks = [json.dumps({"cluster": cluster, "task": {"type": "worker", "index": n}}) for n in range(2)]
+        return self._side_by_side(flags, tasks)
+
+    def _side_by_side(self, flags: tuple[str, ...], tasks: list[str]) -> Run:
         with ThreadPoolExecutor(2) as pool:
             runs = [pool.submit(self.embed, *flags, threads=1, core=n, TF_CONFIG=tasks[n]) for n in range(2)]
         chief, _ = (run.result() for run in runs)
