@@ -111,7 +111,10 @@ def prefer_huge_pages(address: int, size: int) -> None:
 
 
 def keep_freed_memory() -> None:
-    """Ask glibc to keep freed blocks of up to 32 MB, so that the pages of each batch do not fault anew."""
+    """Ask glibc to keep freed blocks of up to 32 MB, so that the pages of each batch do not fault anew.
+
+    It would learn that by itself, but `tf.data`'s generators switch its learning off.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         ctypes.CDLL(None).mallopt(_M_TOP_PAD, 64 << 20)
