@@ -6,6 +6,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 run: .venv/installed
 	$(BIN)/python -m trainer.task
+	@echo "Before those two, run: . $(BIN)/activate"
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile

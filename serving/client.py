@@ -111,6 +111,8 @@ class Client:
         status = response.status_code
         if status != httpx.codes.OK:
             cause = _field(response, "error") or response.reason_phrase
+            if status == httpx.codes.NOT_FOUND:
+                cause += ". If the model has another name, end the URL with /v1/models/NAME."
             raise ServerError(f"{self._shown_url} answered {status}: {cause}", status)
         rows = _field(response, "predictions")
         if not isinstance(rows, list) or len(rows) != len(texts):

@@ -50,7 +50,10 @@ def find_version(path: str | Path) -> str:
         for folder in [path, *reversed(list(versions))]:
             if tf.io.gfile.isdir(folder) and tf.io.gfile.exists(posixpath.join(folder, GRAPH_FILE)):
                 return folder
-    raise UserError(f"There is no export in {path}. Train one with `emojify run`, or name another folder.")
+    raise UserError(
+        f"There is no export in {path}. Train one with `emojify run`, "
+        "or name the folder that holds the numbered versions."
+    )
 
 
 @contextmanager

@@ -20,7 +20,8 @@ from typing import Any, TypeVar
 import tensorflow as tf
 
 from preprocessing.errors import UserError
-from serving.addresses import has_scheme, local_path
+from preprocessing.resources import require_writable
+from serving.addresses import default_export_dir, has_scheme, local_path
 from serving.transfer import download, reporting_failure, upload
 from trainer.configs.base import Config, flag
 
@@ -63,6 +64,12 @@ def local_files(config: ConfigT) -> Iterator[ConfigT]:
         for file, address in uploads:
             with reporting_failure(f"write {address}"):
                 upload(file, address)
+
+
+def check_export_dir(export_dir: str | None) -> None:
+    """Refuse a local folder that cannot take an export. `local_files` tries an address."""
+    if (path := local_path(export_dir or default_export_dir())) is not None:
+        require_writable(path, "--export-dir")
 
 
 def _is_address(value: object) -> bool:

@@ -15,6 +15,7 @@ import filelock
 
 from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.resources import require_writable
 from trainer.configs.base import TOKENIZER_VERSION, flag
 
 FORMAT_VERSION = 1
@@ -117,6 +118,7 @@ def job_folder(job_dir: str | None) -> Path:
     if job_dir is not None:
         if "://" in job_dir:
             raise UserError(f"--job-dir must be a local folder, but it is {job_dir}.")
+        require_writable(Path(job_dir), "--job-dir")
         Path(job_dir).mkdir(parents=True, exist_ok=True)
         return Path(job_dir)
     stamp = datetime.now().strftime("%Y%m%d-%H%M%S")

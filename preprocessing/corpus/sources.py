@@ -2,6 +2,7 @@
 
 import glob
 import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -15,6 +16,11 @@ from preprocessing.tables.texts import column_texts, is_table
 __all__ = ["find_sources", "read_chunks"]
 
 logger = logging.getLogger(__name__)
+
+# Two rows of a word and ten or more fractions, or word2vec's header before binary data.
+_VECTOR_FILE = re.compile(
+    rb"(\d+ \d+\s+)?(\S+( -?\d+\.\d+(e-?\d+)?){10}[-+.\de ]*\r?\n){2}|\d+ \d+\n[^\0-\x08]{1,2000}[\0-\x08]"
+)
 
 
 def find_sources(specs: Sequence[str | Path]) -> list[Path]:
@@ -68,6 +74,8 @@ def read_chunks(
 
 
 def _member_chunks(member: Member, encoding: str, text_column: str | None) -> Iterator[str]:
+    if _VECTOR_FILE.match(member.head):
+        raise UserError(f"{member.name} holds word vectors. Give it as --vectors or --init-vectors.")
     if mediawiki.is_dump(member.head):
         return _gather(mediawiki.articles(member))
     chunks = member.chunks(encoding)

@@ -10,7 +10,7 @@ import orjson
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -41,8 +41,13 @@ def create_app(options: Options, watcher: Watcher, metrics: Metrics) -> ASGIApp:
     async def prometheus(request: Request) -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+    async def not_found(request: Request, error: Exception) -> Response:
+        hint = f"No such path. Post to /v1/models/{options.model_name}:predict."
+        return JSONResponse({"error": hint}, 404)
+
     api = RestApi(options, watcher, metrics)
-    site = Starlette(routes=[Route(METRICS_PATH, prometheus), *page_routes(options.model_name)])
+    routes = [Route(METRICS_PATH, prometheus), *page_routes(options.model_name)]
+    site = Starlette(routes=routes, exception_handlers={404: not_found})
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         await (api if scope["path"].startswith(("/v1/", "/V1/")) else site)(scope, receive, send)

@@ -1,13 +1,15 @@
 import json
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from preprocessing.errors import UserError
 from preprocessing.vectors import read_vectors
 from trainer import GloveConfig, HybridConfig
 from trainer.cli.run import configs
 from trainer.data import STARTER_VECTORS
-from trainer.stages.run import vectors_for
+from trainer.stages.run import run, vectors_for
 
 CHINESE = Path(__file__).parents[1] / "data" / "chinese-train.csv"
 
@@ -20,6 +22,20 @@ def test_no_arguments_train_export_and_answer(emojify, tmp_path):
     [job] = tmp_path.glob("jobs/*")
     assert json.loads((job / "metrics.json").read_text())["classify"]["test"]["accuracy"] > 0.75
     assert "🍴" in emojify("predict", "we are going out for pizza tonight").stdout
+
+
+@pytest.mark.parametrize("setting", ["export_dir", "job_dir"])
+def test_a_folder_that_cannot_be_made_is_refused_before_training(tmp_path, setting):
+    (tmp_path / "file").touch()
+    folders = {"export_dir": str(tmp_path / "models"), "job_dir": str(tmp_path / "job")}
+    with pytest.raises(UserError, match=f"file is a file.*--{setting.replace('_', '-')}"):
+        run(HybridConfig(**folders | {setting: str(tmp_path / "file" / "inside")}))
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_the_version_is_the_packages(emojify):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert emojify("--version").stdout.strip() == project["version"]
 
 
 def test_the_starter_vectors_fit_in_four_megabytes():

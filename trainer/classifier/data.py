@@ -138,6 +138,11 @@ def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, Lab
 
     train = read("train", None)
     labels = sorted(set(train.labels))
+    if "??" in labels:
+        raise UserError(
+            f"{files['train']} has the label '??', which is what Excel's plain CSV makes of an emoji. "
+            "Save the sheet as CSV UTF-8 or, if the label is meant, rename it."
+        )
     if len(labels) < 2:
         raise UserError(
             f"Every row of {files['train']} has the label {labels[0]!r}. "

@@ -44,7 +44,8 @@ def pipeline(
     stages = configs(given)
     if find_spec("tfx") is None:
         raise UserError(
-            "The pipeline needs TFX. In Emojify's folder, run: pip install '.[tfx]'\n"
+            "The pipeline needs TFX. In a clone, run: pip install '.[tfx]'\n"
+            "From a wheel or a git URL: pip install 'emojify[tfx] @ URL'\n"
             "It installs on Linux with glibc 2.39 or newer, such as Debian 13 or Ubuntu 24.04."
         )
     import_tensorflow_quietly()

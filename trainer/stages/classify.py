@@ -22,7 +22,7 @@ from trainer.classifier.fitting import Fitted, fit
 from trainer.classifier.release import folder_bytes, score, size_if_exported, with_words
 from trainer.classifier.report import SCORES
 from trainer.classifier.splits import Split
-from trainer.cloud import local_files, mirrored_logs
+from trainer.cloud import check_export_dir, local_files, mirrored_logs
 from trainer.configs.base import TOKENIZER_VERSION
 from trainer.configs.classify import ClassifyConfig
 from trainer.job import Job, digest, open_job
@@ -51,6 +51,7 @@ def classify(config: ClassifyConfig) -> ClassifyResult:
     >>> classify(HybridConfig(train="train.csv", vectors="glove.6B.50d")).metrics["validation"]["accuracy"]
     """
     config = replace(config, export_dir=config.export_dir or default_export_dir())
+    check_export_dir(config.export_dir)
     with local_files(config) as config:
         digests = {name: digest([path]) for name, path in input_files(config).items()}
         # What may change from one run of a job to the next, and then calls for a new export.

@@ -11,7 +11,7 @@ import keras
 from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
 from preprocessing.native import keep_freed_memory
-from preprocessing.resources import Resources, require_disk
+from preprocessing.resources import Resources, require_disk, require_writable
 from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, write_vectors
 from trainer.callbacks.averaging import AverageWorkers
 from trainer.callbacks.neighbors import ProbeNeighbors
@@ -60,6 +60,7 @@ def embed(config: EmbedConfig, *, saves_model: bool = True) -> EmbedResult:
             shutil.rmtree(job.path)
             return EmbedResult(vectors, None, job.path, {})
         check_output_name(output)
+        require_writable(output.parent, "--output")
         output.parent.mkdir(parents=True, exist_ok=True)
         with mirrored_logs(job.log_root):
             model, vectors = _trained(local, job, team)

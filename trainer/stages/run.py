@@ -10,7 +10,7 @@ from preprocessing.errors import UserError
 from preprocessing.tokenizer import tokenize
 from preprocessing.vectors import read_vectors
 from trainer.classifier.data import input_files, read_tables
-from trainer.cloud import local_files
+from trainer.cloud import check_export_dir, local_files
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig, GloveConfig
 from trainer.configs.run import SENTENCE_MIN_COUNT, prefixing_flags
@@ -36,6 +36,7 @@ def run(config: ClassifyConfig, embedding: EmbedConfig | None = None) -> Classif
         raise UserError(
             "TF_CONFIG names several workers, which only embed can use. Run embed, then classify."
         )
+    check_export_dir(config.export_dir)
     with open_job(config.job_dir, "classify") as job:
         config = replace(config, job_dir=str(job.path))
         if embedding is None:

@@ -14,7 +14,7 @@ from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
 from trainer.classifier.data import input_files, load_data
 from trainer.classifier.fitting import objective
-from trainer.cloud import local_files, mirrored_logs
+from trainer.cloud import check_export_dir, local_files, mirrored_logs
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig, SearchConfig
@@ -69,6 +69,7 @@ def tune_classify(
     >>> tune_classify(HybridConfig(train="train.csv"), SearchConfig(time_budget=600)).findings.best
     """
     space, deadline = Space.around(config, fixed), Deadline(search.time_budget)
+    check_export_dir(config.export_dir)
     with local_files(config) as local:
         inputs = {name: digest([path]) for name, path in input_files(local).items() if name != "test"}
         data = load_data(local)

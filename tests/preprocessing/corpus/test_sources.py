@@ -5,6 +5,7 @@ import os
 import shutil
 import zipfile
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from preprocessing import files
 from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.errors import UserError
+from preprocessing.vectors import WordVectors, write_vectors
 
 TEXT = "red apple, green pear\nblue 鲸鱼\n"
 
@@ -63,6 +65,19 @@ def test_files_come_in_order_once_each_and_never_share_a_line(folder):
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
 def test_an_archive_reads_as_its_folder_does(folder, kind):
     assert read(shutil.make_archive(str(folder), kind, folder)) == read(folder)
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.vec", "v.bin", "v.txt.gz"])
+def test_a_vector_file_is_no_corpus(tmp_path, name):
+    write_vectors(WordVectors(list("abcd"), np.random.default_rng(0).normal(size=(4, 50))), tmp_path / name)
+    with pytest.raises(UserError, match="holds word vectors"):
+        read(tmp_path / name)
+
+
+def test_text_that_starts_with_numbers_is_a_corpus(tmp_path):
+    text = "1984 2001\nscores 1.5 2.5 3.5\nyears 1 2 3 4 5 6 7 8 9 10 11\n"
+    (tmp_path / "text").write_text(text)
+    assert read(tmp_path / "text") == text
 
 
 def test_a_pipe_is_read():

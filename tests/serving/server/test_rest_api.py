@@ -92,7 +92,9 @@ def test_an_unknown_signature_is_refused_with_the_known_ones(server, name):
 
 def test_syntax_is_checked_before_the_model_name_and_other_paths_are_not_found(server):
     assert server.http.post("/v1/models/moods:predict", content="{").status_code == 400
-    assert server.http.get("/v2/models/emojify").status_code == 404
+    elsewhere = server.http.get("/v2/models/emojify")
+    assert elsewhere.status_code == 404
+    assert "/v1/models/emojify:predict" in elsewhere.json()["error"]
 
 
 def test_cors_is_off_by_default(server):
@@ -213,5 +215,8 @@ def test_the_client_against_the_server(server):
         assert [row.emoji for row in predictions] == [LABELS[size % 7 % 5] for size in range(700)]
         assert predictions[0] == Prediction("❤️", " ❤️", LABELS, [0.6, 0.2, 0.1, 0.06, 0.04])
         assert client.embed(["abc"]) == [[3, -3]]
-    with Client(server.url, model_name="moods") as client, pytest.raises(ServerError, match=r"404.*moods"):
+    with (
+        Client(server.url, model_name="moods") as client,
+        pytest.raises(ServerError, match=r"404.*moods.*NAME"),
+    ):
         client.predict(["hi"])
