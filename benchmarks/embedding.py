@@ -60,16 +60,20 @@ class Run:
         return int(found[1].replace(",", ""))
 
     @property
+    def epoch_lines(self) -> list[tuple[float, str]]:
+        return [(second, line) for second, line in self.log if ", epoch " in line]
+
+    @property
     def epoch_seconds(self) -> float:
         """The mean of all epochs but the first, which loads the kernel. It includes their checkpoints."""
-        ends = [second for second, line in self.log if ", epoch " in line]
+        ends = [second for second, _ in self.epoch_lines]
         return (ends[-1] - ends[0]) / (len(ends) - 1)
 
     @property
     def training_seconds(self) -> float:
         """All epochs, with their checkpoints."""
-        ends = [(second, line) for second, line in self.log if ", epoch " in line]
-        return ends[-1][0] - ends[0][0] + float(re.search(r"\(([\d.]+) s\)", ends[0][1])[1])
+        (first_end, first_line), (last_end, _) = self.epoch_lines[0], self.epoch_lines[-1]
+        return last_end - first_end + float(re.search(r"\(([\d.]+) s\)", first_line)[1])
 
 
 def run_embed(job: Path, *flags: object, core: int | None = None, **variables: str) -> Run:
