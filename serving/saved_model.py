@@ -12,8 +12,8 @@ from google.protobuf.message import DecodeError
 from tensorflow.core.protobuf.config_pb2 import CallableOptions
 
 from preprocessing.errors import UserError
-from serving.card import read_card
-from serving.versions import find_version
+from serving.export.card import read_card
+from serving.export.versions import find_version
 
 __all__ = ["ExportedModel"]
 

@@ -13,10 +13,10 @@ from typing import Any
 
 import filelock
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from preprocessing.resources import require_writable
-from trainer.configs.base import TOKENIZER_VERSION, flag
+from preprocessing.settings import TOKENIZER_VERSION, flag
 
 FORMAT_VERSION = 1
 

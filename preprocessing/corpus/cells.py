@@ -17,11 +17,11 @@ from pathlib import Path
 
 import numpy as np
 
-from preprocessing.atomic import replacing
 from preprocessing.console import progress_bar
 from preprocessing.corpus import counting
 from preprocessing.corpus.counting import Positions, Rows
 from preprocessing.corpus.tokens import Tokens
+from preprocessing.files.atomic import replacing
 from preprocessing.native import Floats, Ints, Longs, aligned, stream
 from preprocessing.resources import Resources, require_disk
 

@@ -9,8 +9,8 @@ import mwparserfromhell
 from mwparserfromhell.nodes import Tag, Wikilink
 
 from preprocessing.errors import UserError
-from preprocessing.files import CHUNK_BYTES, Member
-from preprocessing.tally import Tally
+from preprocessing.files.reading import CHUNK_BYTES, Member
+from preprocessing.files.tally import Tally
 
 logger = logging.getLogger(__name__)
 

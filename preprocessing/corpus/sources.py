@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from preprocessing import downloads
 from preprocessing.corpus import mediawiki
 from preprocessing.errors import UserError
-from preprocessing.files import CHUNK_BYTES, Member, is_clutter, members
+from preprocessing.files import downloads
+from preprocessing.files.reading import CHUNK_BYTES, Member, is_clutter, members
 from preprocessing.tables.texts import column_texts, is_table
 
 __all__ = ["find_sources", "read_chunks"]

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.atomic import replacing
 from preprocessing.console import progress_bar
 from preprocessing.corpus.interner import LINE_END, Interner, token_too_long
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from preprocessing.native import Ints, Longs
 from preprocessing.resources import Resources, require_disk
 from preprocessing.tokenizer import standardize

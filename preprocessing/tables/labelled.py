@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mode
 
 from preprocessing.errors import UserError
-from preprocessing.files import open_member
+from preprocessing.files.reading import open_member
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.labels import MAX_LABEL_CHARACTERS, label_key, read_label_names, tidy
 from preprocessing.tables.rows import Row, stray_quote

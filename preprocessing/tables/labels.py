@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from preprocessing.errors import UserError
-from preprocessing.files import read_lines
+from preprocessing.files.reading import read_lines
 
 MAX_LABEL_CHARACTERS = 200
 

@@ -17,7 +17,7 @@ from typing import Any, Final, NamedTuple
 import orjson
 
 from preprocessing.errors import UserError
-from preprocessing.files import MAX_LINE_CHARACTERS
+from preprocessing.files.reading import MAX_LINE_CHARACTERS
 
 MAX_COLUMNS = 1_000
 SAMPLE_ROWS = 200

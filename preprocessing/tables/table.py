@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from preprocessing.errors import UserError
-from preprocessing.files import CHUNK_BYTES, MAX_LINE_CHARACTERS, split_lines
+from preprocessing.files.reading import CHUNK_BYTES, MAX_LINE_CHARACTERS, split_lines
+from preprocessing.files.tally import Tally
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.layout import find_layout, named_header
 from preprocessing.tables.rows import (
@@ -18,7 +19,6 @@ from preprocessing.tables.rows import (
     is_json_lines,
     json_rows,
 )
-from preprocessing.tally import Tally
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from preprocessing.errors import UserError
-from preprocessing.files import CHUNK_BYTES, open_member, split_lines
+from preprocessing.files.reading import CHUNK_BYTES, open_member, split_lines
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.layout import named_header
 from preprocessing.tables.rows import Row, find_dialect, first_lines, is_json_lines

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from preprocessing.errors import UserError
-from preprocessing.files import CHUNK_BYTES, Member
+from preprocessing.files.reading import CHUNK_BYTES, Member
 from preprocessing.vectors.collector import MAX_WORD_CHARACTERS, Collector, Header, check_dim
 from preprocessing.vectors.word_vectors import WordVectors
 

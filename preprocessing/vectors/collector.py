@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from preprocessing.errors import UserError
-from preprocessing.tally import Tally
+from preprocessing.files.tally import Tally
 from preprocessing.vectors.word_vectors import Matrix, WordVectors
 
 MAX_DIM = 10_000

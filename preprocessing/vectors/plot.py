@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from preprocessing.vectors.word_vectors import Matrix, WordVectors, unit_rows
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import codecs
 import re
 from pathlib import Path
 
-from preprocessing import downloads
 from preprocessing.errors import UserError
-from preprocessing.files import Member, check_encoding, open_member
+from preprocessing.files import downloads
+from preprocessing.files.reading import Member, check_encoding, open_member
 from preprocessing.vectors.binary_format import read_binary
 from preprocessing.vectors.collector import Header
 from preprocessing.vectors.text_format import read_text

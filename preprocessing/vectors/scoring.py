@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from preprocessing.errors import UserError
-from preprocessing.files import read_lines
-from preprocessing.tally import Tally
+from preprocessing.files.reading import read_lines
+from preprocessing.files.tally import Tally
 from preprocessing.vectors.word_vectors import WordVectors, unit_rows
 
 _COSINES_AT_ONCE = 1 << 23

@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from preprocessing.errors import UserError
-from preprocessing.files import Member, line_blocks
+from preprocessing.files.reading import Member, line_blocks
 from preprocessing.vectors.collector import Collector, Header, check_dim
 from preprocessing.vectors.word_vectors import Matrix, WordVectors
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from preprocessing.vectors.collector import MAX_WORD_CHARACTERS, check_dim
 from preprocessing.vectors.text_format import holds_word
 from preprocessing.vectors.word_vectors import Matrix, WordVectors

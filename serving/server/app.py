@@ -21,7 +21,7 @@ from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.page import page_routes
 from serving.server.servable import Servable
-from serving.server.signature import Arrays, Signature
+from serving.server.tensor_specs import Arrays, Signature
 from serving.server.watcher import Watcher
 
 METRICS_PATH = "/monitoring/prometheus/metrics"

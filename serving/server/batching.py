@@ -15,7 +15,7 @@ import numpy as np
 
 from serving.server.errors import Code, RestError
 from serving.server.pieces import run_in_pieces
-from serving.server.signature import Arrays, Signature, row_count
+from serving.server.tensor_specs import Arrays, Signature, row_count
 
 Run = Callable[[str, Arrays], Arrays]
 Outcome = Arrays | Exception

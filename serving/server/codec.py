@@ -12,7 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from serving.server.errors import Code, RestError
-from serving.server.signature import Arrays, Signature, Tensor, row_count
+from serving.server.tensor_specs import Arrays, Signature, Tensor, row_count
 
 MAX_NESTING = 32
 _TOO_DEEP = f"The request is nested too deeply: the limit is {MAX_NESTING} levels."

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from serving.server.signature import Arrays, row_count
+from serving.server.tensor_specs import Arrays, row_count
 
 MAX_PIECE_BYTES = 2**17
 

@@ -9,13 +9,13 @@ from typing import Any, Self
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 
+from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
 from serving.server.batching import Batcher
 from serving.server.errors import Code, RestError
 from serving.server.metrics import Metrics
 from serving.server.options import Options
-from serving.server.signature import Arrays, Signature, Tensor, row_count
-from serving.warmup import read_warmup
+from serving.server.tensor_specs import Arrays, Signature, Tensor, row_count
 
 logger = logging.getLogger(__name__)
 

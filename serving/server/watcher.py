@@ -12,11 +12,11 @@ from typing import Any
 import tensorflow as tf
 
 from preprocessing.errors import UserError
+from preprocessing.files.transfer import reporting_failure
+from serving.export.versions import version_folders
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.servable import Servable
-from serving.transfer import reporting_failure
-from serving.versions import version_folders
 
 logger = logging.getLogger(__name__)
 

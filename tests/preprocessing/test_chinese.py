@@ -3,7 +3,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing.chinese import cut_words, needs_cutting
+from preprocessing.text.chinese import cut_words, needs_cutting
 from preprocessing.tokenizer import text_vectorization
 
 WORDS = ["我", "想", "吃", "面条", "面", "想吃饭", "条吃"]

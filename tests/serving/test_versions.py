@@ -10,7 +10,7 @@ import pytest
 import tensorflow as tf
 
 from preprocessing.errors import UserError
-from serving.versions import draft_version, find_version, list_versions, publish, version_folders
+from serving.export.versions import draft_version, find_version, list_versions, publish, version_folders
 
 FILES = ["assets.extra/model_card.json", "saved_model.pb", "variables/variables.index"]
 
@@ -55,7 +55,7 @@ def test_exports_at_once_get_a_number_each(tmp_path):
 
 def test_an_export_that_loses_its_number_takes_the_next(tmp_path, monkeypatch):
     add_version(tmp_path, "rival")
-    monkeypatch.setattr("serving.versions.list_versions", lambda base: [])
+    monkeypatch.setattr("serving.export.versions.list_versions", lambda base: [])
     assert add_version(tmp_path) == str(tmp_path / "2")
     assert (tmp_path / "1/saved_model.pb").read_text() == "rival"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from trainer.callbacks.progress import Logs
 from trainer.classifier.confusion import draw_confusion
 from trainer.classifier.report import SCORES, Report
+from trainer.progress import Logs
 
 
 class Curves(keras.callbacks.Callback):

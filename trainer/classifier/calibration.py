@@ -69,5 +69,5 @@ def calibrate(
     if not macro_f1:
         return mix
     shifted = Mix(mix.scales, mix.shift + macro_f1_shift(mix.apply(logits)))
-    (coolness,) = fit_mix([shifted.apply(logits)], targets, np.zeros_like(log_prior)).scales
-    return Mix(shifted.scales * coolness, shifted.shift * coolness)
+    (inverse_temperature,) = fit_mix([shifted.apply(logits)], targets, np.zeros_like(log_prior)).scales
+    return Mix(shifted.scales * inverse_temperature, shifted.shift * inverse_temperature)

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.chinese import needs_cutting
 from preprocessing.embedding_layers import usable_vectors
 from preprocessing.errors import UserError
 from preprocessing.tables import LabelledTexts, read_labelled
+from preprocessing.text.chinese import needs_cutting
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
 from preprocessing.vectors import WordVectors, locate_vectors, read_vectors
 from serving.saved_model import text_tensor
+from trainer.classifier.layers.pooling import RANKED_WORDS
+from trainer.classifier.layers.word_lookup import WordLookup, spaced_tokens
 from trainer.configs.classify import ClassifyConfig
 from trainer.data import SAMPLE_TEST, SAMPLE_TRAIN, STARTER_VECTORS
-from trainer.layers.encoder import SentenceEncoder, spaced_tokens
-from trainer.layers.pooling import RANKED_WORDS
 
 __all__ = ["Data", "input_files", "load_data"]
 
@@ -95,7 +95,7 @@ def load_data(config: ClassifyConfig) -> Data:
     tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=config.tokenizer)
     if cut_chinese:
         logger.info("Chinese is cut into the longest words that have a vector.")
-        tokenize = SentenceEncoder(vectors.words, config.tokenizer, 1, cut_chinese).tokenize
+        tokenize = WordLookup(vectors.words, config.tokenizer, 1, cut_chinese).tokenize
     sets = {name: _sentences(table, labels, tokenize) for name, table in tables.items()}
     _warn_of_overlap(sets)
 

@@ -12,15 +12,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.calibration import calibrate
-from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.data import Data, Sentences, batches
 from trainer.classifier.heads import LinearHeads
+from trainer.classifier.layers.ngrams import count_ngrams, hash_ngrams
 from trainer.classifier.lstm import LstmTrainer, Watchers
 from trainer.classifier.report import Report, make_report
 from trainer.classifier.splits import Split, stratified_splits
 from trainer.configs.classify import ClassifyConfig, HybridConfig
-from trainer.layers.ngrams import count_ngrams, hash_ngrams
 from trainer.models.classic import ClassicClassifier
 from trainer.models.classifier import Classifier
 from trainer.models.hybrid import HybridClassifier

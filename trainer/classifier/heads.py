@@ -6,13 +6,13 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from trainer.classifier.checkpoints import Checkpoints
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.data import Sentences, batches
+from trainer.classifier.layers.ngrams import NgramHead
 from trainer.classifier.linear import LinearTrainer
 from trainer.classifier.lstm import trim_padding
 from trainer.classifier.splits import Split
 from trainer.configs.classify import HybridConfig
-from trainer.layers.ngrams import NgramHead
 from trainer.models.hybrid import HybridClassifier
 
 logger = logging.getLogger(__name__)

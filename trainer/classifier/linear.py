@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.calibration import cross_entropy, fit_mix
-from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.splits import Split
 
 # Strongest first. Both heads' features have a length of about 1, so one list serves them.

@@ -10,14 +10,13 @@ import tensorflow as tf
 
 from preprocessing.errors import UserError
 from preprocessing.tokenizer import PADDING_ID
-from trainer.callbacks.progress import Logs, StopOnDivergence
-from trainer.callbacks.throughput import Throughput
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.calibration import cross_entropy
-from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.data import batches
 from trainer.classifier.splits import Split
 from trainer.configs.classify import ClassifyConfig
 from trainer.models.classifier import Classifier
+from trainer.progress import Logs, StopOnDivergence, Throughput
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.tokenizer import RESERVED_IDS
-from serving.export import save
+from serving.export.exporting import save
 from serving.saved_model import text_tensor
 from trainer.classifier.data import Data, Sentences, batches
 from trainer.classifier.report import Report, make_report

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
+from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.cli.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.report import one_line, percents, show_scores, show_table
 from trainer.configs.classify import ARCHITECTURES
 

@@ -4,8 +4,8 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
+from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.cli.flags import configure, flags_of, selector_flag, takes
 from trainer.configs.embed import MODELS
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from typing import Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
 from preprocessing.errors import UserError
+from preprocessing.flags import flags_of, takes
 from trainer.cli.app import app
-from trainer.cli.flags import flags_of, takes
 from trainer.cli.report import show_scores
 from trainer.cli.vectors import VectorFile
 from trainer.configs.classify import EvaluateConfig

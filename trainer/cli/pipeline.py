@@ -12,8 +12,8 @@ from cyclopts import Parameter
 
 from preprocessing.console import import_tensorflow_quietly, stdout
 from preprocessing.errors import UserError
+from preprocessing.flags import flags_of, takes
 from trainer.cli.app import app
-from trainer.cli.flags import flags_of, takes
 from trainer.cli.report import percents, show_table
 from trainer.cli.run import RUN_FLAGS, configs
 from trainer.configs.pipeline import PipelineConfig
@@ -65,7 +65,9 @@ def _quiet_tfx() -> None:
     # A level would not hold, since each Beam step has absl parse its flags again. Failures are raised too.
     logging.getLogger("absl").addFilter(lambda record: False)
     logging.getLogger("apache_beam").setLevel(logging.ERROR)
-    logging.getLogger("serving.export").setLevel(logging.WARNING)  # Only the Pusher's version is news.
+    logging.getLogger("serving.export.exporting").setLevel(
+        logging.WARNING
+    )  # Only the Pusher's version is news.
     # The scikit-learn that TFX pins gives SciPy an option that it has dropped.
     warnings.filterwarnings("ignore", "Unknown solver options: iprint")
 

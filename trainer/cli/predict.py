@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from preprocessing.atomic import replacing
 from preprocessing.console import import_tensorflow_quietly, progress_bar
 from preprocessing.errors import UserError
-from serving.addresses import default_export_dir
+from preprocessing.files.addresses import default_export_dir
+from preprocessing.files.atomic import replacing
 from trainer.cli.app import app
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def predict(
         text_column: The column of a table that holds the text: a name, or 1, 2...
         encoding: Encoding of --input.
     """
-    from serving.prediction_files import format_of, started, write_predictions
+    from trainer.cli.prediction_files import format_of, started, write_predictions
 
     if bool(text) == bool(input):
         raise UserError('Give either sentences or --input FILE, as in: predict "pizza tonight?"')

@@ -5,11 +5,11 @@ from typing import Any
 
 from preprocessing.console import import_tensorflow_quietly
 from preprocessing.errors import UserError
+from preprocessing.flags import configure, takes
+from preprocessing.settings import flag
 from trainer.cli.app import app
 from trainer.cli.classify import CLASSIFY_FLAGS, show
 from trainer.cli.embed import EMBED_FLAGS
-from trainer.cli.flags import configure, takes
-from trainer.configs.base import flag
 from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
 from trainer.configs.embed import MODELS, EmbedConfig
 from trainer.configs.run import PREFIXED, SENTENCE_MIN_COUNT, SHARED, prefixing_flags

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from cyclopts import App
 
 from preprocessing.console import import_tensorflow_quietly, stdout
+from preprocessing.flags import configure, flags_of, takes
+from preprocessing.settings import flag
 from trainer.cli import classify, embed
 from trainer.cli.app import app
-from trainer.cli.flags import configure, flags_of, takes
 from trainer.cli.report import show_table
-from trainer.configs.base import flag
 from trainer.configs.classify import ARCHITECTURES
 from trainer.configs.embed import MODELS
 from trainer.configs.tune import JudgeConfig, SearchConfig

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from trainer.configs.base import Config, StageConfig, setting
+from preprocessing.settings import Config, StageConfig, setting
 
 __all__ = ["ARCHITECTURES", "ClassicConfig", "ClassifyConfig", "EvaluateConfig", "HybridConfig"]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from preprocessing.errors import UserError
-from trainer.configs.base import StageConfig, setting
+from preprocessing.settings import StageConfig, setting
 
 __all__ = ["MODELS", "CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trainer.configs.base import Config, setting
+from preprocessing.settings import Config, setting
 
 __all__ = ["PipelineConfig"]
 

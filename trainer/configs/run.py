@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 
 from preprocessing.errors import UserError
-from trainer.configs.base import StageConfig, flag
+from preprocessing.settings import StageConfig, flag
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from preprocessing.errors import UserError
-from trainer.configs.base import Config, setting
+from preprocessing.settings import Config, setting
 
 __all__ = ["JudgeConfig", "SearchConfig"]
 

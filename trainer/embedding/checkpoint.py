@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 
-from preprocessing.atomic import replacing
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from trainer.models.embedding import EmbeddingModel
 
 FORMAT_VERSION = 1

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from preprocessing.atomic import replacing
 from preprocessing.corpus.cells import Cells, count_cells
 from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.corpus.tokens import Selection, Tokens, is_scanned, scan, select
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from preprocessing.resources import Resources, require_disk
 from trainer.configs.embed import EmbedConfig, GloveConfig, SoftmaxConfig
 from trainer.job import digest

@@ -5,7 +5,7 @@ from pathlib import Path
 import orjson
 from tensorboard.plugins import projector
 
-from preprocessing.atomic import replacing
+from preprocessing.files.atomic import replacing
 from preprocessing.vectors import WordVectors
 
 MOST_WORDS = 10_000  # More would be slow to draw, and the projector samples them for t-SNE and UMAP anyway.

@@ -12,8 +12,8 @@ from preprocessing.corpus.windows import WindowBatches
 from preprocessing.resources import Resources
 from trainer.configs.embed import EmbedConfig, GloveConfig, NegativeSamplingConfig, SoftmaxConfig
 from trainer.embedding.corpus import Corpus
+from trainer.embedding.engines.lanes import padded_width
 from trainer.embedding.warm_start import WarmStart
-from trainer.engines.lanes import padded_width
 from trainer.models.cbow import Cbow
 from trainer.models.embedding import EmbeddingModel
 from trainer.models.glove import Glove

@@ -13,8 +13,8 @@ import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.corpus.batches import Share
-from preprocessing.downloads import cache_folder
 from preprocessing.errors import UserError
+from preprocessing.files.downloads import cache_folder
 
 
 @dataclass(frozen=True)

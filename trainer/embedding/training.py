@@ -7,14 +7,14 @@ import keras
 
 from preprocessing.corpus.batches import Batches, Share
 from preprocessing.vectors import WordVectors
-from trainer.callbacks.progress import Progress, StopOnDivergence
-from trainer.callbacks.schedule import Schedule
 from trainer.configs.embed import EmbedConfig, NegativeSamplingConfig
+from trainer.embedding.callbacks.schedule import Schedule
 from trainer.embedding.checkpoint import Position
 from trainer.embedding.corpus import Corpus
 from trainer.embedding.recipes import build_batches, build_model
 from trainer.embedding.warm_start import WarmStart
 from trainer.models.embedding import EmbeddingModel
+from trainer.progress import Progress, StopOnDivergence
 
 
 def fit(

@@ -2,7 +2,7 @@
 
 import keras
 
-from trainer.layers.stacked_lstm import StackedLstm
+from trainer.classifier.layers.stacked_lstm import StackedLstm
 from trainer.models.classifier import Classifier
 
 __all__ = ["ClassicClassifier"]

@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.tokenizer import RESERVED_IDS
-from trainer.layers.encoder import SentenceEncoder
-from trainer.layers.mixture import Mixture
+from trainer.classifier.layers.mixture import Mixture
+from trainer.classifier.layers.word_lookup import WordLookup
 
 
 class Classifier(keras.Model):
@@ -41,7 +41,7 @@ class Classifier(keras.Model):
         self.labels = tuple(labels)
         self.lstm_units = lstm_units
         self.dropout = dropout
-        self.encoder = SentenceEncoder(words, tokenizer, max_length, cut_chinese, name="encoder")
+        self.encoder = WordLookup(words, tokenizer, max_length, cut_chinese, name="encoder")
         self.embedding = keras.layers.Embedding(
             RESERVED_IDS + len(words), dim, "zeros", mask_zero=True, trainable=False, name="embedding"
         )

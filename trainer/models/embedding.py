@@ -12,8 +12,8 @@ from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.embedding_layers import frozen_embedding
 from preprocessing.native import Floats
 from preprocessing.vectors import WordVectors
-from trainer.engines.in_place import call_in_place, writes_show
-from trainer.engines.lanes import padded_width
+from trainer.embedding.engines.in_place import call_in_place, writes_show
+from trainer.embedding.engines.lanes import padded_width
 
 logger = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from preprocessing.corpus.cell_batches import sides
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.native import Floats, Ints, as_ids
 from trainer.configs.embed import GloveConfig
-from trainer.engines.glove_kernel import Settings, Side, train_tiles
-from trainer.engines.lanes import as_rows
-from trainer.engines.tensor_ops import descend, scale_rows
-from trainer.engines.threads import sum_over_pieces
+from trainer.embedding.engines.glove_kernel import Settings, Side, train_tiles
+from trainer.embedding.engines.lanes import as_rows
+from trainer.embedding.engines.tensor_ops import descend, scale_rows
+from trainer.embedding.engines.threads import sum_over_pieces
 from trainer.models.embedding import EmbeddingModel
 
 __all__ = ["Glove"]

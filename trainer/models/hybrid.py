@@ -5,8 +5,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from trainer.layers.ngrams import NgramHead
-from trainer.layers.pooling import PooledLstm, PooledVectors
+from trainer.classifier.layers.ngrams import NgramHead
+from trainer.classifier.layers.pooling import PooledLstm, PooledVectors
 from trainer.models.classifier import Classifier
 
 __all__ = ["HybridClassifier"]

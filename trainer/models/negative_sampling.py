@@ -9,9 +9,9 @@ import tensorflow as tf
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.corpus.windows import NO_WORD
 from preprocessing.native import Floats, as_ids
-from trainer.engines.tensor_ops import descend
-from trainer.engines.threads import sum_over_pieces
-from trainer.engines.window_kernel import WINDOWS_A_PIECE, train_windows
+from trainer.embedding.engines.tensor_ops import descend
+from trainer.embedding.engines.threads import sum_over_pieces
+from trainer.embedding.engines.window_kernel import WINDOWS_A_PIECE, train_windows
 from trainer.models.embedding import EmbeddingModel
 
 Windows = dict[str, tf.Tensor]

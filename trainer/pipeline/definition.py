@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tfx import v1 as tfx
 
-from serving.addresses import default_export_dir
+from preprocessing.files.addresses import default_export_dir
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.pipeline import PipelineConfig

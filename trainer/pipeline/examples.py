@@ -18,8 +18,8 @@ from tfx.components.example_gen.component import QueryBasedExampleGen
 from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 
 from preprocessing.errors import UserError
+from preprocessing.files.staging import local_files
 from trainer.classifier.data import input_files, read_tables
-from trainer.cloud import local_files
 from trainer.configs.classify import ClassifyConfig, HybridConfig
 
 __all__ = ["LABEL", "TEXT", "ExampleGen"]

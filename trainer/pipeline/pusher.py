@@ -11,8 +11,8 @@ from tfx.components.pusher.executor import Executor
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.utils.io_utils import copy_dir
 
-from serving.transfer import download, reporting_failure
-from serving.versions import draft_version, publish
+from preprocessing.files.transfer import download, reporting_failure
+from serving.export.versions import draft_version, publish
 
 __all__ = ["Pusher"]
 

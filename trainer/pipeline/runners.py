@@ -10,13 +10,13 @@ from typing import Any
 from tfx import v1 as tfx
 from tfx.orchestration.metadata import Metadata
 
-from preprocessing.atomic import replacing
-from preprocessing.downloads import CORPORA, VECTORS
 from preprocessing.errors import UserError
-from serving.addresses import default_export_dir, has_scheme
-from serving.transfer import reporting_failure
-from serving.versions import list_versions
-from trainer.configs.base import flag
+from preprocessing.files.addresses import default_export_dir, has_scheme
+from preprocessing.files.atomic import replacing
+from preprocessing.files.downloads import CORPORA, VECTORS
+from preprocessing.files.transfer import reporting_failure
+from preprocessing.settings import flag
+from serving.export.versions import list_versions
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.pipeline import PipelineConfig

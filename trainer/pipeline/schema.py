@@ -18,7 +18,7 @@ from tfx.types.artifact_utils import decode_split_names, get_split_uri
 from tfx.types.standard_artifacts import ExampleAnomalies, Schema
 
 from preprocessing.errors import UserError
-from serving.transfer import reporting_failure
+from preprocessing.files.transfer import reporting_failure
 from trainer.pipeline.examples import TEXT
 
 __all__ = ["AnomalyGate", "SchemaKeeper"]

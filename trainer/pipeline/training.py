@@ -18,7 +18,7 @@ from typing import Any
 
 from tfx import v1 as tfx
 
-from serving.transfer import upload_folder, writing_folder
+from preprocessing.files.transfer import upload_folder, writing_folder
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.tune import SearchConfig
 from trainer.pipeline.examples import VALID, with_examples

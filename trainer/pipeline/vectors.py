@@ -12,9 +12,9 @@ from tfx.types.artifact_utils import get_split_uri
 from tfx.types.standard_artifacts import Examples, Model
 from tfx.utils.path_utils import serving_model_dir
 
+from preprocessing.files.staging import local_files
+from preprocessing.files.transfer import writing_folder
 from preprocessing.vectors import read_vectors, write_vectors
-from serving.transfer import writing_folder
-from trainer.cloud import local_files
 from trainer.pipeline.examples import TRAIN, with_examples
 from trainer.pipeline.settings import classify_config, embed_config
 from trainer.stages.run import vectors_for

@@ -10,23 +10,23 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.atomic import replacing
-from serving.addresses import default_export_dir
-from serving.export import export
+from preprocessing.files.addresses import default_export_dir
+from preprocessing.files.atomic import replacing
+from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
+from preprocessing.settings import TOKENIZER_VERSION
+from serving.export.exporting import export
 from serving.saved_model import text_tensor
-from trainer.callbacks.progress import Progress
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.board import Curves, write_report
-from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.data import Data, Sentences, input_files, load_data
 from trainer.classifier.fitting import Fitted, fit
 from trainer.classifier.release import folder_bytes, score, size_if_exported, with_words
 from trainer.classifier.report import SCORES
 from trainer.classifier.splits import Split
-from trainer.cloud import check_export_dir, local_files, mirrored_logs
-from trainer.configs.base import TOKENIZER_VERSION
 from trainer.configs.classify import ClassifyConfig
 from trainer.job import Job, digest, open_job
 from trainer.models.classifier import Classifier
+from trainer.progress import Progress
 
 __all__ = ["ClassifyResult", "classify"]
 

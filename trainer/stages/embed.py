@@ -8,16 +8,15 @@ from typing import Any
 
 import keras
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
+from preprocessing.files.staging import local_files, mirrored_logs
 from preprocessing.native import keep_freed_memory
 from preprocessing.resources import Resources, require_disk, require_writable
 from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, write_vectors
-from trainer.callbacks.averaging import AverageWorkers
-from trainer.callbacks.neighbors import ProbeNeighbors
-from trainer.callbacks.throughput import Throughput
-from trainer.cloud import local_files, mirrored_logs
 from trainer.configs.embed import EmbedConfig, NegativeSamplingConfig, SoftmaxConfig
+from trainer.embedding.callbacks.averaging import AverageWorkers
+from trainer.embedding.callbacks.neighbors import ProbeNeighbors
 from trainer.embedding.checkpoint import Checkpoint, Position, SaveCheckpoint
 from trainer.embedding.corpus import Corpus
 from trainer.embedding.projector import write_projector
@@ -27,6 +26,7 @@ from trainer.embedding.training import fit
 from trainer.embedding.warm_start import WarmStart
 from trainer.job import Job, digest, open_job
 from trainer.models.embedding import EmbeddingModel
+from trainer.progress import Throughput
 
 __all__ = ["EmbedResult", "embed"]
 

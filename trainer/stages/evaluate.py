@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from preprocessing.files.staging import local_files
 from preprocessing.tables import read_labelled
 from serving.saved_model import ExportedModel
 from trainer.classifier.report import Report, make_report
-from trainer.cloud import local_files
 from trainer.configs.classify import EvaluateConfig
 
 __all__ = ["evaluate"]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
+from preprocessing.files.staging import check_export_dir, local_files
 from preprocessing.tokenizer import tokenize
 from preprocessing.vectors import read_vectors
 from trainer.classifier.data import input_files, read_tables
-from trainer.cloud import check_export_dir, local_files
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig, GloveConfig
 from trainer.configs.run import SENTENCE_MIN_COUNT, prefixing_flags

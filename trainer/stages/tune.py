@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 from preprocessing.errors import UserError
+from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
 from trainer.classifier.data import input_files, load_data
 from trainer.classifier.fitting import objective
-from trainer.cloud import check_export_dir, local_files, mirrored_logs
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig, SearchConfig

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import keras
 
-from trainer.callbacks.progress import Progress
-from trainer.classifier.checkpoints import Checkpoints
+from preprocessing.files.staging import local_files
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.data import Data, load_data
 from trainer.classifier.fitting import fit, objective
 from trainer.classifier.report import SCORES
 from trainer.classifier.splits import Split
-from trainer.cloud import local_files
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.tune import SearchConfig
+from trainer.progress import Progress
 from trainer.tuning.oracle import Plan
 from trainer.tuning.space import Space, Values
 from trainer.tuning.tuner import Scorer, Tuner

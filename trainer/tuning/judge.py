@@ -13,14 +13,14 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from preprocessing.errors import UserError
+from preprocessing.settings import flag
 from preprocessing.vectors import WordVectors, score_analogies, score_pairs, write_vectors
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.calibration import calibrate
-from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.data import load_data
 from trainer.classifier.fitting import objective, rows_and_splits
 from trainer.classifier.linear import LinearTrainer
 from trainer.classifier.report import make_report
-from trainer.configs.base import flag
 from trainer.configs.classify import ClassicConfig, ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig

@@ -12,8 +12,8 @@ import keras_tuner
 from keras_tuner.engine.trial import Trial
 from sklearn.exceptions import ConvergenceWarning
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 from trainer.configs.tune import SearchConfig
 from trainer.tuning.deadline import Deadline
 from trainer.tuning.space import Space

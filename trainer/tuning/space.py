@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from preprocessing.errors import UserError
-from trainer.configs.base import Config, flag
+from preprocessing.settings import Config, flag
 from trainer.configs.classify import ClassicConfig, HybridConfig
 from trainer.configs.embed import CbowConfig, EmbedConfig, GloveConfig, SkipGramConfig, SoftmaxConfig
 

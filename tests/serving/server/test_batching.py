@@ -5,7 +5,7 @@ import numpy as np
 
 from serving.server.batching import Batcher
 from serving.server.pieces import MAX_PIECE_BYTES
-from serving.server.signature import Signature, Tensor
+from serving.server.tensor_specs import Signature, Tensor
 
 ROWS = {"x": Tensor("int64", None)}
 DOUBLE = Signature("double", ROWS, ROWS)

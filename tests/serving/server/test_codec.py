@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from serving.server.codec import decode_inputs, encode_reply, parse_request
 from serving.server.errors import Code, RestError
-from serving.server.signature import Signature, Tensor
+from serving.server.tensor_specs import Signature, Tensor
 
 TEXT = Signature("text", {"text": Tensor("string", (None,))}, {"text": Tensor("string", (None,))})
 PAIR = Signature("pair", {"a": Tensor("int8", None), "b": Tensor("bool", None)}, {})

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from preprocessing.errors import UserError
+from serving.export.warmup import write_warmup
 from serving.server import servable
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.watcher import Watcher
-from serving.warmup import write_warmup
 
 
 @pytest.fixture

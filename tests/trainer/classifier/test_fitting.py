@@ -9,12 +9,12 @@ import pytest
 from preprocessing.errors import UserError
 from serving.saved_model import text_tensor
 from tests.trainer.classifier.conftest import UNSEEN
-from trainer.callbacks.progress import DivergedError
-from trainer.classifier.checkpoints import Checkpoints
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.data import load_data
 from trainer.classifier.fitting import fit
 from trainer.classifier.release import with_words
 from trainer.configs.classify import ARCHITECTURES
+from trainer.progress import DivergedError
 
 AWKWARD = [
     *("", "   ", "?!", "Pizzaaa tonight!!!", "qqq zzz", "我想吃pizza", "\0", "love " * 5000, "x" * 5_000_000),

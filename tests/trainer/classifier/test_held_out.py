@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.metrics import f1_score
 
+from trainer.checkpoints import Checkpoints
 from trainer.classifier.calibration import calibrate, fit_mix
-from trainer.classifier.checkpoints import Checkpoints
 from trainer.classifier.linear import PENALTIES, LinearTrainer, fit_linear
 from trainer.classifier.splits import Split, stratified_splits
 

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from preprocessing.corpus.batches import Share
 from preprocessing.corpus.vocabulary import Vocabulary
-from trainer.callbacks.averaging import AverageWorkers
+from trainer.embedding.callbacks.averaging import AverageWorkers
 from trainer.embedding.team import Team
 from trainer.models.skipgram import SkipGram
 

@@ -41,7 +41,7 @@ def stop_after(monkeypatch):
                 raise KeyboardInterrupt
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr("trainer.callbacks.progress.Progress.on_epoch_end", interrupt)
+            patch.setattr("trainer.progress.Progress.on_epoch_end", interrupt)
             embed(config)
 
     return run
@@ -113,7 +113,7 @@ def test_a_finished_job_does_not_train_again_until_it_gets_more_epochs(small, mo
 def test_the_rate_falls_to_zero_and_starts_again_with_more_epochs(small, monkeypatch):
     rates = []
     record = lambda self, *_, **__: rates.append(float(self.model.rate.value))  # noqa: E731
-    monkeypatch.setattr("trainer.callbacks.progress.Progress.on_train_batch_end", record)
+    monkeypatch.setattr("trainer.progress.Progress.on_train_batch_end", record)
     for epochs in (2, 3):
         embed(small(SkipGramConfig, epochs=epochs, batch_size=10_000, learning_rate=0.04))
     assert rates == pytest.approx([0.04, 0.03, 0.02, 0.01, 0.04, 0.02])

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from preprocessing.errors import UserError
-from serving.card import read_card
+from serving.export.card import read_card
+from serving.export.versions import list_versions
+from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
-from serving.versions import list_versions
-from serving.warmup import read_warmup
 from tests.serving.server.harness import Server, eventually
 from tests.trainer.pipeline.inputs import QUICK, ROWS, TELLING, shuffled, write_table, write_word_vectors
 from trainer.configs.classify import HybridConfig

@@ -11,8 +11,8 @@ import keras_tuner
 import pytest
 
 from preprocessing.errors import UserError
+from preprocessing.flags import configure
 from preprocessing.vectors import read_vectors
-from trainer.cli.flags import configure
 from trainer.configs.classify import ARCHITECTURES
 from trainer.configs.embed import GloveConfig
 from trainer.configs.tune import JudgeConfig

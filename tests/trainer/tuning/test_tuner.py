@@ -11,8 +11,8 @@ import pytest
 from tensorboard.program import TensorBoard
 
 from preprocessing.errors import UserError
-from trainer.callbacks.progress import DivergedError
 from trainer.configs.tune import SearchConfig
+from trainer.progress import DivergedError
 from trainer.tuning.deadline import Deadline, OutOfTimeError, StopAtDeadline
 from trainer.tuning.oracle import TRIALS_BEFORE_MODELLING, Plan
 from trainer.tuning.space import Space

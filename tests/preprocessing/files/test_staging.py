@@ -7,10 +7,10 @@ import pytest
 import tensorflow as tf
 
 from preprocessing.errors import UserError
-from serving.addresses import default_export_dir
-from serving.transfer import writing_folder
-from trainer import cloud
-from trainer.configs.base import StageConfig, setting
+from preprocessing.files import staging
+from preprocessing.files.addresses import default_export_dir
+from preprocessing.files.transfer import writing_folder
+from preprocessing.settings import StageConfig, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ def get(address):
 
 def test_local_settings_are_left_alone():
     config = Files(corpus=("./books/", "text8"), train="a.csv", output="v.bin", export_dir="out")
-    with cloud.local_files(config) as local:
+    with staging.local_files(config) as local:
         assert local == config
 
 
@@ -48,7 +48,7 @@ def test_inputs_are_copied_in_under_their_names_and_removed_afterwards(bucket):
     for name in ("a/part.txt", "b/part.txt", "books/deep/one.txt", "train.csv.gz"):
         put(f"{bucket}/{name}", name)
     corpus = (f"{bucket}/b/part.txt", "text8", f"{bucket}/a/*.txt", f"{bucket}/books/")
-    with cloud.local_files(Files(corpus=corpus, train=f"{bucket}/train.csv.gz")) as local:
+    with staging.local_files(Files(corpus=corpus, train=f"{bucket}/train.csv.gz")) as local:
         second, download_name, first, books = map(Path, local.corpus)
         assert (first.read_text(), second.read_text()) == ("a/part.txt", "b/part.txt")
         assert download_name == Path("text8")
@@ -58,16 +58,16 @@ def test_inputs_are_copied_in_under_their_names_and_removed_afterwards(bucket):
 
 
 def test_a_file_address_is_used_in_place():
-    with cloud.local_files(Files(corpus=("file:///data/*.txt",), output="file:///data/v.bin")) as local:
+    with staging.local_files(Files(corpus=("file:///data/*.txt",), output="file:///data/v.bin")) as local:
         assert (local.corpus, local.output) == (("/data/*.txt",), "/data/v.bin")
 
 
 def test_the_output_is_copied_out_only_by_a_stage_that_finishes(bucket):
     config = Files(output=f"{bucket}/new/vectors.txt", export_dir=f"{bucket}/models")
-    with cloud.local_files(config) as local:
+    with staging.local_files(config) as local:
         assert local.export_dir == config.export_dir
         Path(local.output).write_text("first")
-    with pytest.raises(KeyboardInterrupt), cloud.local_files(config) as local:
+    with pytest.raises(KeyboardInterrupt), staging.local_files(config) as local:
         Path(local.output).write_text("half of the sec")
         raise KeyboardInterrupt
     assert get(config.output) == "first"
@@ -94,17 +94,17 @@ def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
     ],
 )
 def test_a_bad_address_is_refused_before_the_stage_starts(settings, message):
-    with pytest.raises(UserError, match=message), cloud.local_files(Files(**settings)):
+    with pytest.raises(UserError, match=message), staging.local_files(Files(**settings)):
         pytest.fail("The stage started.")
 
 
 def test_logs_are_copied_during_a_run_and_after_one_that_fails(bucket, tmp_path, monkeypatch):
     monkeypatch.setenv("AIP_TENSORBOARD_LOG_DIR", bucket)
-    monkeypatch.setattr(cloud, "LOG_COPY_SECONDS", 0.01)
+    monkeypatch.setattr(staging, "LOG_COPY_SECONDS", 0.01)
     events = tmp_path / "embed/events"
     events.parent.mkdir()
     events.write_text("epoch 1")
-    with pytest.raises(UserError), cloud.mirrored_logs(tmp_path):
+    with pytest.raises(UserError), staging.mirrored_logs(tmp_path):
         deadline = time.monotonic() + 30
         while not tf.io.gfile.exists(f"{bucket}/embed/events"):
             assert time.monotonic() < deadline
@@ -117,7 +117,7 @@ def test_logs_are_copied_during_a_run_and_after_one_that_fails(bucket, tmp_path,
 @pytest.mark.parametrize("address", ["nosuch://logs", "file://{logs}"])
 def test_a_useless_log_address_harms_neither_the_run_nor_its_logs(address, tmp_path, monkeypatch):
     monkeypatch.setenv("AIP_TENSORBOARD_LOG_DIR", address.format(logs=tmp_path))
-    with cloud.mirrored_logs(tmp_path):
+    with staging.mirrored_logs(tmp_path):
         (tmp_path / "events").write_text("epoch 1")
     assert (tmp_path / "events").read_text() == "epoch 1"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from preprocessing.errors import UserError
-from serving.addresses import local_path
+from preprocessing.files.addresses import local_path
 
 
 @contextmanager

@@ -2,8 +2,8 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
-from trainer.engines.in_place import call_in_place, writes_show
-from trainer.engines.lanes import as_rows, padded_width
+from trainer.embedding.engines.in_place import call_in_place, writes_show
+from trainer.embedding.engines.lanes import as_rows, padded_width
 from trainer.models.glove import Glove
 
 

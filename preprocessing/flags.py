@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from preprocessing.errors import UserError
-from trainer.configs.base import Config, about, flag
+from preprocessing.settings import Config, about, flag
 
 Command = Callable[..., None]
 Flags = dict[str, inspect.Parameter]

@@ -15,8 +15,8 @@ import filelock
 import tensorflow as tf
 
 from preprocessing.errors import UserError
-from serving.addresses import local_path
-from serving.transfer import reporting_failure, upload_folder
+from preprocessing.files.addresses import local_path
+from preprocessing.files.transfer import reporting_failure, upload_folder
 
 GRAPH_FILE = "saved_model.pb"
 _DRAFT_PREFIX = ".draft-"

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from preprocessing.chinese import cut_words
+from preprocessing.text.chinese import cut_words
 from preprocessing.tokenizer import standardize, text_vectorization
 
 # Text is cut before any other op sees it, so no caller can make a batch slow for the others.
@@ -18,7 +18,7 @@ def spaced_tokens(text: tf.Tensor, tokenizer: str) -> tf.Tensor:
     return standardize(tf.strings.substr(text, 0, MAX_BYTES), tokenizer)
 
 
-class SentenceEncoder(keras.layers.Layer):
+class WordLookup(keras.layers.Layer):
     """Gives each string as spaced tokens, and as the ids of its first `max_length` tokens.
 
     `words[i]` has the id `i + 2`; 1 is any other word and 0 pads. With `cut_chinese`, runs of Han

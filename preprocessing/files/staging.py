@@ -3,7 +3,7 @@
     with local_files(config) as local, open_job(local.job_dir, "embed") as job, mirrored_logs(job.log_root):
         ...  # Read and write what `local` names. Report `config.output`: `local.output` goes away.
 
-`serving.export` takes an address as it is, and `serving.addresses.default_export_dir` reads AIP_MODEL_DIR.
+`serving.export.exporting` takes an address as it is, and `preprocessing.files.addresses.default_export_dir` reads AIP_MODEL_DIR.
 """
 
 import logging
@@ -20,10 +20,10 @@ from typing import Any, TypeVar
 import tensorflow as tf
 
 from preprocessing.errors import UserError
+from preprocessing.files.addresses import default_export_dir, has_scheme, local_path
+from preprocessing.files.transfer import download, reporting_failure, upload
 from preprocessing.resources import require_writable
-from serving.addresses import default_export_dir, has_scheme, local_path
-from serving.transfer import download, reporting_failure, upload
-from trainer.configs.base import Config, flag
+from preprocessing.settings import Config, flag
 
 logger = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from shutil import copyfileobj
 
 from rich.progress import Progress
 
-from preprocessing.atomic import replacing
 from preprocessing.console import progress_bar
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 
 logger = logging.getLogger(__name__)
 

@@ -5,15 +5,15 @@ import pytest
 import tensorflow as tf
 from scipy.special import softmax
 
-from trainer.layers.encoder import MAX_BYTES, SentenceEncoder
-from trainer.layers.mixture import Mixture
-from trainer.layers.ngrams import NgramHead, count_ngrams, hash_ngrams
-from trainer.layers.pooling import RANKED_WORDS, PooledLstm, PooledVectors
-from trainer.layers.stacked_lstm import MIN_STEPS, StackedLstm
+from trainer.classifier.layers.mixture import Mixture
+from trainer.classifier.layers.ngrams import NgramHead, count_ngrams, hash_ngrams
+from trainer.classifier.layers.pooling import RANKED_WORDS, PooledLstm, PooledVectors
+from trainer.classifier.layers.stacked_lstm import MIN_STEPS, StackedLstm
+from trainer.classifier.layers.word_lookup import MAX_BYTES, WordLookup
 
 
 def test_the_encoder_pads_truncates_and_marks_unknown_words():
-    encoder = SentenceEncoder(["good", "game"], "standard", max_length=3, cut_chinese=False)
+    encoder = WordLookup(["good", "game"], "standard", max_length=3, cut_chinese=False)
     _, ids = encoder(tf.constant(["Good game, all", "game", ""]))
     assert ids.numpy().tolist() == [[2, 3, 1], [3, 0, 0], [0, 0, 0]]
     assert encoder(tf.constant([""]))[1].shape == (1, 1)

@@ -8,9 +8,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from preprocessing import downloads
 from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.errors import UserError
+from preprocessing.files import downloads
 from preprocessing.vectors import read_vectors
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_kernel, inline
-from trainer.engines import lanes
-from trainer.engines.lanes import (
+from trainer.embedding.engines import lanes
+from trainer.embedding.engines.lanes import (
     LANES,
     Rows,
     as_rows,
@@ -21,7 +21,7 @@ from trainer.engines.lanes import (
     store,
     where_positive,
 )
-from trainer.engines.threads import claim
+from trainer.embedding.engines.threads import claim
 
 WINDOWS_A_PIECE = 512
 _SURE = np.float32(20)  # A score past this has no loss and no gradient in float32.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preprocessing.atomic import replacing
 from preprocessing.errors import UserError
+from preprocessing.files.atomic import replacing
 
 FORMAT_VERSION = 1
 

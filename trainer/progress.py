@@ -1,4 +1,4 @@
-"""A progress bar while an epoch runs, and a line in the log when it ends."""
+"""The callbacks that watch any fit: its progress, its speed, and whether it has diverged."""
 
 import logging
 import math
@@ -37,6 +37,21 @@ class Progress(keras.callbacks.Callback):
         if (epoch + 1) % math.ceil(self.params["epochs"] / self.lines) == 0:
             figures = ", ".join(f"{name} {value:.4g}" for name, value in logs.items())
             logger.info("%s: %s (%.1f s)", self.title, figures, time.perf_counter() - self.started)
+
+
+class Throughput(keras.callbacks.Callback):
+    """Logs `UNIT_per_second`, of `count` an epoch or else of the logged UNIT. List it before TensorBoard."""
+
+    def __init__(self, unit: str, count: int | None = None) -> None:
+        super().__init__()
+        self.unit, self.count = unit, count
+
+    def on_epoch_begin(self, epoch: int, logs: Logs | None = None) -> None:
+        self.started = time.perf_counter()
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        count = self.count or logs.pop(self.unit)
+        logs[f"{self.unit}_per_second"] = count / (time.perf_counter() - self.started)
 
 
 class DivergedError(UserError):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from serving.client import Prediction
-from serving.prediction_files import write_predictions
+from trainer.cli.prediction_files import write_predictions
 
 TEXTS = st.lists(st.text() | st.text("\r\n\x85\u2028\x1b\"',;= a"), max_size=4)
 

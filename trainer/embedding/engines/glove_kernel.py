@@ -5,8 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from preprocessing.native import Floats, Ints, Longs, all_within, inline, kernel
-from trainer.engines.lanes import Rows, blocks_in, exp_minus, folded, load, prefetch_block, store, total
-from trainer.engines.threads import claim
+from trainer.embedding.engines.lanes import (
+    Rows,
+    blocks_in,
+    exp_minus,
+    folded,
+    load,
+    prefetch_block,
+    store,
+    total,
+)
+from trainer.embedding.engines.threads import claim
 
 _CELLS_AT_ONCE = 256
 _CELLS_AHEAD = 6

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from serving.card import write_card
+from preprocessing.files.transfer import reporting_failure
+from serving.export.card import write_card
+from serving.export.signatures import Classifier, trace_signatures
+from serving.export.versions import draft_version, publish
+from serving.export.warmup import read_warmup, write_warmup
 from serving.saved_model import ExportedModel, text_tensor
-from serving.signatures import Classifier, trace_signatures
-from serving.transfer import reporting_failure
-from serving.versions import draft_version, publish
-from serving.warmup import read_warmup, write_warmup
 
 __all__ = ["ExportMismatchError", "export", "save"]
 

@@ -1,0 +1,1 @@
+"""Writing a classifier as a SavedModel: its signatures, card, warm-up and version number."""

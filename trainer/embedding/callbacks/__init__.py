@@ -1,0 +1,1 @@
+"""The Keras callbacks that an embedding model trains with."""
