@@ -11,10 +11,10 @@ import pandas as pd
 
 from benchmarks.measure import print_table
 from preprocessing.console import command, import_tensorflow_quietly, stdout
+from preprocessing.flags import as_flags
 from preprocessing.tables import read_labelled
 from trainer.configs.classify import EvaluateConfig, HybridConfig
 from trainer.configs.tune import SearchConfig
-from trainer.tuning.space import as_flags
 
 SPOILED = {
     "learning_rate": 0.3,

@@ -12,7 +12,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from preprocessing.errors import UserError
+from preprocessing.errors import Spelling, UserError, as_flag, spelling_settings
+from preprocessing.escaping import for_terminal
 
 # Markup is off because users' text is printed, and "[bold]" or ":smile:" in it must stay text.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -31,14 +32,18 @@ def progress_bar() -> Progress:
     )
 
 
+def _tell(message: str) -> None:
+    stderr.print("\n".join(map(for_terminal, message.split("\n"))))
+
+
 class _ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        stderr.print(prefix + self.format(record))
+        _tell(prefix + self.format(record))
 
 
 @contextmanager
-def command() -> Iterator[None]:
+def command(spelling: Spelling = as_flag) -> Iterator[None]:
     """Show the project's log, and turn a user's mistake or Ctrl-C into a line and an exit status."""
     for package in ("preprocessing", "serving", "trainer"):
         logger = logging.getLogger(package)
@@ -48,12 +53,12 @@ def command() -> Iterator[None]:
     # Importing TensorFlow makes a million objects and no garbage. Searching them would cost seconds.
     gc.set_threshold(200_000)
     try:
-        with _unwrapping_ctrl_c():
+        with _unwrapping_ctrl_c(), spelling_settings(spelling):
             yield
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)  # Python's own exit would flush into the closed pipe and complain.
     except (UserError, OSError) as error:
-        stderr.print(f"Error: {error}")
+        _tell(f"Error: {error}")
         sys.exit(2)
     except KeyboardInterrupt:
         stderr.print("Stopped.")

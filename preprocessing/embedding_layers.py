@@ -7,6 +7,7 @@ import keras
 import numpy as np
 
 from preprocessing.errors import UserError
+from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID, text_vectorization
 from preprocessing.vectors import WordVectors, read_vectors
 
@@ -17,9 +18,9 @@ MAX_TOKEN_CHARACTERS = 100  # TextVectorization pads every word to the longest w
 _USABLE_WORD = re.compile(rf"(?!\[UNK\]$)[^\s\0]{{1,{MAX_TOKEN_CHARACTERS}}}", re.ASCII)
 
 
-def usable_vectors(vectors: WordVectors, tokenizer: str) -> WordVectors:
+def usable_vectors(vectors: WordVectors, tokenizer: str | Tokenizer) -> WordVectors:
     """Those whose words can be tokens. The `standard` tokeniser lower-cases, so for it the words are too."""
-    if tokenizer == "standard":
+    if Tokenizer.of(tokenizer).name == "standard":
         vectors = vectors.lowercased()
     rows = [row for row, word in enumerate(vectors.words) if _USABLE_WORD.fullmatch(word)]
     if not rows:
@@ -30,7 +31,7 @@ def usable_vectors(vectors: WordVectors, tokenizer: str) -> WordVectors:
 
 
 def frozen_embedding(
-    vectors: WordVectors | str | Path, tokenizer: str = "standard"
+    vectors: WordVectors | str | Path, tokenizer: str | Tokenizer = "standard"
 ) -> tuple[keras.layers.TextVectorization, keras.layers.Embedding]:
     """The layer that turns strings into ids, and the frozen layer that turns those ids into vectors.
 

@@ -1,14 +1,15 @@
 """Flags made from the config classes, so that a setting is declared once."""
 
 import inspect
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, fields
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from preprocessing.errors import UserError
-from preprocessing.settings import Config, about, flag
+from preprocessing.errors import UserError, as_flag, named
+from preprocessing.settings import Config, about
 
 Command = Callable[..., None]
 Flags = dict[str, inspect.Parameter]
@@ -19,7 +20,8 @@ def flags_of(variants: Mapping[str, type[Config]], group: str) -> Flags:
     declared: dict[str, dict[str, Field[Any]]] = {}
     for variant, config in variants.items():
         for field in fields(config):
-            declared.setdefault(field.name, {})[variant] = field
+            if about(config, field.name).has_flag:
+                declared.setdefault(field.name, {})[variant] = field
     flags = {}
     for name, by_variant in declared.items():
         variant, field = next(iter(by_variant.items()))
@@ -66,11 +68,23 @@ def configure(variants: Mapping[str, type[Any]], selector: str, given: Mapping[s
     choice = settings.pop(selector, next(iter(variants)))
     declared = fields(variants[choice])
     if foreign := sorted(settings.keys() - {field.name for field in declared}):
-        raise UserError(f"{flag(foreign[0])} does not apply to {flag(selector)} {choice}. Leave it out.")
+        raise UserError(f"{named(foreign[0])} does not apply to {named(selector, choice)}. Leave it out.")
     for field in declared:
         if field.default is MISSING and field.name not in settings:
-            raise UserError(f"{flag(field.name)} is missing: {about(variants[choice], field.name).help}")
+            raise UserError(f"{named(field.name)} is missing: {about(variants[choice], field.name).help}")
     return variants[choice](**settings)
+
+
+def as_flags(values: Mapping[str, Any]) -> str:
+    """Settings as they are typed in a shell."""
+    words: list[str] = []
+    for name, value in values.items():
+        if value is True:
+            words.append(as_flag(name))
+        elif value is not False and value is not None:
+            for item in map(str, value if isinstance(value, tuple) else [value]):
+                words += [f"{as_flag(name)}={item}"] if item.startswith("-") else [as_flag(name), item]
+    return shlex.join(words)
 
 
 def selector_flag(variants: Mapping[str, type[Config]], name: str, text: str, group: str) -> Flags:

@@ -8,7 +8,7 @@ from pathlib import Path
 import joblib
 import psutil
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -28,7 +28,8 @@ class Resources:
     def require_memory(self, needed: int, what: str, remedy: str) -> None:
         if needed > self.memory:
             raise UserError(
-                f"{what} needs {size_text(needed)} of memory, but --memory is {size_text(self.memory)}. "
+                f"{what} needs {size_text(needed)} of memory, "
+                f"but {named('memory')} is {size_text(self.memory)}. "
                 f"Raise it, or {remedy}."
             )
 
@@ -43,16 +44,16 @@ def require_disk(folder: Path, needed: int, what: str) -> None:
     if needed > (free := shutil.disk_usage(folder).free):
         raise UserError(
             f"{what} needs about {size_text(needed)} of disk, but {folder} has {size_text(free)} free. "
-            "Make room, or put --job-dir on another disk."
+            f"Make room, or put {named('job_dir')} on another disk."
         )
 
 
-def require_writable(folder: Path, flag: str) -> None:
+def require_writable(folder: Path, setting: str) -> None:
     """Refuse a folder that cannot be made or written, before any time is spent on what would go there."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         cause = "cannot be written" if nearest.is_dir() else "is a file, not a folder"
-        raise UserError(f"{nearest} {cause}. Name another {flag}.")
+        raise UserError(f"{nearest} {cause}. Name another {named(setting)}.")
 
 
 def size_text(size: int) -> str:

@@ -1,24 +1,32 @@
-"""How a setting is declared and checked, and the settings that every training stage has."""
+"""How a setting is declared and checked. Flags, help texts and job records are all made from this."""
 
-import math
+import os
 from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, Literal, get_args, get_origin
+from functools import cache
+from typing import Annotated, Any, Literal, get_args
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 
-# Raise this when `preprocessing.tokenizer` would cut any text differently. Jobs and exports store it.
-TOKENIZER_VERSION = 1
+# What a stage does with a path: it reads it, writes that file, adds a version there, or works in it.
+PathUse = Literal["read", "write", "export", "work"]
 
 
 @dataclass(frozen=True)
 class About:
-    """A setting's help text and bounds. One that does not shape the result may change on a resume."""
+    """What is known of a setting beside its type and default.
+
+    One that does not shape the result may change when a job resumes. `unrecorded` is the value that gives
+    the behaviour from before the setting existed, if its default does not.
+    """
 
     help: str
-    at_least: float = -math.inf
-    above: float = -math.inf
-    at_most: float = math.inf
+    at_least: float | None = None
+    above: float | None = None
+    at_most: float | None = None
     shapes_result: bool = True
+    unrecorded: Any = ...
+    path: PathUse | None = None
+    has_flag: bool = True
 
 
 def setting(help: str, default: Any = MISSING, **about: Any) -> Any:
@@ -26,58 +34,82 @@ def setting(help: str, default: Any = MISSING, **about: Any) -> Any:
     return field(default=default, metadata={"about": About(help, **about)})
 
 
+def path_setting(help: str, default: Any = None, use: PathUse = "read") -> Any:
+    """Declare a path or an address. A job holds a resumed run to a file's content, not to its name."""
+    return setting(help, default, shapes_result=False, path=use)
+
+
 def about(config: type, name: str) -> About:
     declarations = (vars(base).get("__dataclass_fields__", {}).get(name) for base in config.__mro__)
     return next(found.metadata["about"] for found in declarations if found and found.metadata)
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """Settings that are checked against their bounds and choices when they are made."""
+    """Settings whose types and bounds are checked when they are made.
+
+    NumPy's numbers, lists and paths are taken too, and are stored as Python's numbers, tuples and strings.
+    """
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            value, bounds = getattr(self, declared.name), about(type(self), declared.name)
-            rule = None
-            if get_origin(declared.type) is Literal and value not in get_args(declared.type):
-                rule = "one of " + ", ".join(get_args(declared.type))
-            elif isinstance(value, int | float):
-                rule = _broken_bound(value, bounds)
-            if rule:
-                raise UserError(f"{flag(declared.name)} must be {rule}, but it is {value!r}.")
+            if (value := getattr(self, declared.name)) is not declared.default:
+                object.__setattr__(self, declared.name, _checked(type(self), declared.name, value))
 
     def result_settings(self) -> dict[str, Any]:
         """The settings that a job folder records, and holds a resumed run to."""
         names = [declared.name for declared in fields(self)]
         return {name: getattr(self, name) for name in names if about(type(self), name).shapes_result}
 
+    def settings_of(self, part: "type[Config]") -> dict[str, Any]:
+        """The settings that this config shares with another class, as keyword arguments."""
+        return {each.name: getattr(self, each.name) for each in fields(part) if hasattr(self, each.name)}
 
-def _broken_bound(value: float, bounds: About) -> str | None:
-    if not math.isfinite(value):
-        return "a finite number"
-    if value < bounds.at_least:
-        return f"at least {bounds.at_least}"
-    if value <= bounds.above:
-        return f"above {bounds.above}"
-    if value > bounds.at_most:
-        return f"at most {bounds.at_most}"
-    return None
+    def changed_settings(self) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        values = ((declared, getattr(self, declared.name)) for declared in fields(self))
+        return {declared.name: value for declared, value in values if value != declared.default}
 
 
-@dataclass(frozen=True, kw_only=True)
-class StageConfig(Config):
-    job_dir: str | None = setting(
-        "Folder for logs, checkpoints and the model; name it again to resume. By default jobs/TIMESTAMP.",
-        None,
-        shapes_result=False,
+def _checked(config: Any, name: str, given: Any) -> Any:
+    from pydantic import ValidationError  # Slow to import, and --help checks nothing.
+
+    kind = config.__dataclass_fields__[name].type
+    value = _plain(given, is_path=about(config, name).path is not None)
+    if kind == tuple[str, ...] and isinstance(value, str):
+        value = (value,)  # A lone path must not be taken for its characters.
+    # Only pydantic's lax mode takes 8.0 for 8, as JSON may have it. But it would also parse "8".
+    strict = isinstance(value, str | bytes) or (
+        isinstance(value, bool) and bool not in (kind, *get_args(kind))
     )
-    seed: int = setting("Seed of every random choice.", 0, at_least=0, at_most=2**31 - 1)
-    tokenizer: Literal["standard", "whitespace"] = setting(
-        "standard lower-cases and parts punctuation; whitespace only splits.", "standard"
-    )
-    encoding: str = setting("Encoding of the text files.", "utf-8")
-    text_column: str | None = setting("The column of a table that holds the text: a name, or 1, 2...", None)
+    try:
+        return _validator(config, name).validate_python(value, strict=strict)
+    except ValidationError as error:
+        raise UserError(f"{named(name)} must be {_rule(error.errors()[0])}, but it is {given!r}.") from None
+
+
+def _rule(broken: Any) -> str:
+    for key, words in (("ge", "at least"), ("gt", "above"), ("le", "at most")):
+        if key in broken.get("ctx", ()):
+            return f"{words} {broken['ctx'][key]:.10g}"
+    return broken["msg"].removeprefix("Input should be ").partition(", got")[0]
+
+
+def _plain(value: Any, is_path: bool) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return tuple(_plain(item, is_path) for item in value)
+    if is_path and isinstance(value, str | os.PathLike):
+        return os.path.expanduser(value)  # noqa: PTH111  (Path would make gs:/x of gs://x.)
+    return value
+
+
+@cache
+def _validator(config: Any, name: str) -> Any:
+    from pydantic import ConfigDict, Field, TypeAdapter
+
+    bounds = about(config, name)
+    limits = Field(ge=bounds.at_least, gt=bounds.above, le=bounds.at_most)
+    kind: Any = Annotated[config.__dataclass_fields__[name].type, limits]
+    return TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True))

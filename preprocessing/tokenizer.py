@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 import keras
 import tensorflow as tf
 
+from preprocessing.text.rules import Tokenizer
+
 __all__ = ["PADDING_ID", "UNKNOWN_ID", "standardize", "text_vectorization", "tokenize"]
 
 PADDING_ID = 0
@@ -63,20 +65,23 @@ _STANDARDIZERS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 }
 
 
-def standardize(text: tf.Tensor, tokenizer: str = "standard") -> tf.Tensor:
+def standardize(text: tf.Tensor, tokenizer: str | Tokenizer = "standard") -> tf.Tensor:
     """Rewrite strings so that ASCII white space parts their tokens. Line ends stay where they are."""
-    return _STANDARDIZERS[tokenizer](text)
+    return _STANDARDIZERS[Tokenizer.of(tokenizer).name](text)
 
 
-def tokenize(text: tf.Tensor | Sequence[str], tokenizer: str = "standard") -> tf.RaggedTensor:
+def tokenize(text: tf.Tensor | Sequence[str], tokenizer: str | Tokenizer = "standard") -> tf.RaggedTensor:
     """Cut a batch of strings into tokens: `["Don't go!"]` gives `[["do", "n't", "go", "!"]]`."""
     return tf.strings.split(standardize(tf.convert_to_tensor(text, tf.string), tokenizer))
 
 
 def text_vectorization(
-    words: Sequence[str], tokenizer: str = "standard", **options: object
+    words: Sequence[str], tokenizer: str | Tokenizer = "standard", **options: object
 ) -> keras.layers.TextVectorization:
     """The layer that gives `words[i]` the id `i + 2`. Id 0 is padding and id 1 is any other word."""
     return keras.layers.TextVectorization(
-        standardize=_STANDARDIZERS[tokenizer], vocabulary=list(words), encoding="utf-8", **options
+        standardize=_STANDARDIZERS[Tokenizer.of(tokenizer).name],
+        vocabulary=list(words),
+        encoding="utf-8",
+        **options,
     )

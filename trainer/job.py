@@ -5,20 +5,24 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import filelock
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
+from preprocessing.files.formats import check_format
 from preprocessing.resources import require_writable
-from preprocessing.settings import TOKENIZER_VERSION, flag
+from preprocessing.settings import about
+from trainer.configs.base import StageConfig
 
 FORMAT_VERSION = 1
+
+ConfigT = TypeVar("ConfigT", bound=StageConfig)
 
 
 @dataclass(frozen=True)
@@ -40,21 +44,41 @@ class Job:
     def checkpoints(self) -> Path:
         return self.path / "checkpoints" / self.stage
 
-    def begin(self, settings: Mapping[str, Any], inputs: Mapping[str, str]) -> None:
-        """Record the settings and the inputs' digests, or refuse them if this stage began with others.
+    def continuing(self, config: ConfigT) -> ConfigT:
+        """`config` with the tokeniser that this folder began with.
 
-        Both are keyed by the name of the setting.
+        A setting that is newer than this stage's record takes the behaviour from before it existed.
         """
-        wanted = {"settings": settings, "inputs": inputs, "tokenizer_version": TOKENIZER_VERSION}
+        stages = [section for section in self._sections("config.json").values() if isinstance(section, dict)]
+        if not stages:
+            return config
+        earlier = {"tokenizer_version": stages[0]["tokenizer_version"]}
+        if recorded := self._read("config.json"):
+            changed = config.changed_settings()
+            for name, value in _unrecorded_values(config).items():
+                if name not in recorded["settings"] and name not in changed:
+                    earlier[name] = value
+        return replace(config, **earlier)
+
+    def begin(self, config: StageConfig, inputs: Mapping[str, str], **more_settings: Any) -> None:
+        """Record the settings and the inputs' digests, or refuse them if this stage began with others."""
+        settings = config.result_settings() | more_settings
+        wanted = {"settings": settings, "inputs": inputs, "tokenizer_version": config.tokenizer_version}
         wanted = json.loads(json.dumps(wanted))
         recorded = self._read("config.json")
         if recorded is None:
             self._write("config.json", wanted)
-        elif differences := list(_differences(recorded, wanted)):
+            return
+        recorded["settings"] = json.loads(json.dumps(_unrecorded_values(config))) | recorded["settings"]
+        if differences := list(_differences(recorded, wanted)):
             raise UserError(
                 f"{self.path} holds another job: {'; '.join(differences)}. "
-                "Give what it began with, or name a new --job-dir."
+                f"Give what it began with, or name a new {named('job_dir')}."
             )
+
+    def recorded_digest(self, setting: str) -> str | None:
+        """The digest of the input that this stage began with, if it has begun."""
+        return (self._read("config.json") or {"inputs": {}})["inputs"].get(setting)
 
     def has_begun(self) -> bool:
         """Whether any stage has recorded its settings in this folder."""
@@ -93,32 +117,37 @@ class Job:
             return {"format_version": FORMAT_VERSION}
         try:
             sections = json.loads(path.read_bytes())
-            version = sections["format_version"]
-        except (ValueError, KeyError, TypeError):
-            raise UserError(f"{path} was not written by Emojify. Name another --job-dir.") from None
-        if version != FORMAT_VERSION:
-            raise UserError(f"{path} has format {version}, which this release cannot read. Upgrade Emojify.")
+        except ValueError:
+            sections = {}
+        check_format(sections, FORMAT_VERSION, path)
         return sections
+
+
+def _unrecorded_values(config: StageConfig) -> dict[str, Any]:
+    """For each setting that shapes the result, what a job had that is older than the setting."""
+    abouts = ((declared, about(type(config), declared.name)) for declared in fields(config))
+    return {
+        declared.name: declared.default if known.unrecorded is ... else known.unrecorded
+        for declared, known in abouts
+        if known.shapes_result
+    }
 
 
 def _differences(recorded: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
     for name, value in wanted["settings"].items():
-        # A setting that is newer than the job folder was not recorded.
         if (before := recorded["settings"].get(name, value)) != value:
-            yield f"{flag(name)} was {before} and is now {value}"
+            yield f"{named(name)} was {before} and is now {value}"
     for name in sorted(recorded["inputs"].keys() | wanted["inputs"].keys()):
         if recorded["inputs"].get(name) != wanted["inputs"].get(name):
-            yield f"the content of {flag(name)} has changed"
-    if recorded["tokenizer_version"] != wanted["tokenizer_version"]:
-        yield f"its tokeniser had version {recorded['tokenizer_version']}"
+            yield f"the content of {named(name)} has changed"
 
 
 def job_folder(job_dir: str | None) -> Path:
     """Make the named folder if it is missing or, with no name, a new jobs/TIMESTAMP."""
     if job_dir is not None:
         if "://" in job_dir:
-            raise UserError(f"--job-dir must be a local folder, but it is {job_dir}.")
-        require_writable(Path(job_dir), "--job-dir")
+            raise UserError(f"{named('job_dir')} must be a local folder, but it is {job_dir}.")
+        require_writable(Path(job_dir), "job_dir")
         Path(job_dir).mkdir(parents=True, exist_ok=True)
         return Path(job_dir)
     stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
@@ -140,7 +169,9 @@ def open_job(job_dir: str | None, stage: str) -> Iterator[Job]:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise UserError(f"Another process is using {path}. Wait for it, or name another --job-dir.") from None
+        raise UserError(
+            f"Another process is using {path}. Wait for it, or name another {named('job_dir')}."
+        ) from None
     try:
         for leftover in (*path.glob(".partial-*"), *path.glob(f"checkpoints/{stage}/.partial-*")):
             leftover.unlink()

@@ -7,7 +7,7 @@ import time
 import keras
 
 from preprocessing.console import progress_bar
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 
 logger = logging.getLogger(__name__)
 
@@ -63,4 +63,4 @@ class StopOnDivergence(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         if not math.isfinite(logs["loss"]):
-            raise DivergedError(f"The loss diverged in epoch {epoch + 1}. Lower --learning-rate.")
+            raise DivergedError(f"The loss diverged in epoch {epoch + 1}. Lower {named('learning_rate')}.")

@@ -21,6 +21,7 @@ from preprocessing.console import progress_bar
 from preprocessing.corpus import counting
 from preprocessing.corpus.counting import Positions, Rows
 from preprocessing.corpus.tokens import Tokens
+from preprocessing.errors import named
 from preprocessing.files.atomic import replacing
 from preprocessing.native import Floats, Ints, Longs, aligned, stream
 from preprocessing.resources import Resources, require_disk
@@ -126,7 +127,7 @@ class _Counter:
         waiting = sum(path.stat().st_size for path in self._folder.iterdir())
         require_disk(self._folder, _CELL_BYTES * cells * (self.groups + 1) - waiting, "Counting")
         a_thread = _WORKING_BYTES_A_CELL * cells + _WORKING_BYTES_A_WORD * len(self._ranks)
-        resources.require_memory(2 * a_thread, "Counting", "lower --max-vocab or --window")
+        resources.require_memory(2 * a_thread, "Counting", f"lower {named('max_vocab')} or {named('window')}")
         return min(resources.threads, resources.memory // 2 // a_thread)
 
     def add(self, positions: Positions, group: int, is_last_shard: bool) -> None:

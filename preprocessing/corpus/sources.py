@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from preprocessing.corpus import mediawiki
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files import downloads
 from preprocessing.files.reading import CHUNK_BYTES, Member, is_clutter, members
 from preprocessing.tables.texts import column_texts, is_table
@@ -75,7 +75,9 @@ def read_chunks(
 
 def _member_chunks(member: Member, encoding: str, text_column: str | None) -> Iterator[str]:
     if _VECTOR_FILE.match(member.head):
-        raise UserError(f"{member.name} holds word vectors. Give it as --vectors or --init-vectors.")
+        raise UserError(
+            f"{member.name} holds word vectors. Give it as {named('vectors')} or {named('init_vectors')}."
+        )
     if mediawiki.is_dump(member.head):
         return _gather(mediawiki.articles(member))
     chunks = member.chunks(encoding)

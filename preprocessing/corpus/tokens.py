@@ -13,7 +13,7 @@ import tensorflow as tf
 from preprocessing.console import progress_bar
 from preprocessing.corpus.interner import LINE_END, Interner, token_too_long
 from preprocessing.corpus.vocabulary import Vocabulary
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.native import Ints, Longs
 from preprocessing.resources import Resources, require_disk
@@ -76,11 +76,11 @@ def scan(chunks: Callable[[], Iterable[str]], tokenizer: str, folder: Path, reso
         task = bar.add_task("Reading the corpus", total=None)
         for text in _standardized(chunks, tokenizer, resources.threads):
             file.write(interner.add(text).data)
-            remedy = "use --tokenizer standard or a cleaner corpus"
+            remedy = f"use {named('tokenizer')} standard or a cleaner corpus"
             resources.require_memory(2 * interner.nbytes, "The table of distinct tokens", remedy)
             bar.update(task, description=f"Reading the corpus: {file.tell() // 4:,} tokens")
     if not interner.size:
-        raise UserError("The corpus has no words. Give --corpus a file with text in it.")
+        raise UserError(f"The corpus has no words. Give {named('corpus')} a file with text in it.")
     with replacing(folder / "types.npz") as partial:
         interner.save(partial)
 
@@ -116,7 +116,7 @@ def select(scanned: Path, selection: Selection, folder: Path) -> Tokens:
     if not has_pair:
         raise UserError(
             "No line of the corpus has two words of the vocabulary, and no window crosses a line's end. "
-            f"Put a sentence or more on each line, or lower --min-count from {selection.min_count}."
+            f"Put a sentence or more on each line, or lower {named('min_count')} from {selection.min_count}."
         )
     with replacing(folder / "vocabulary.txt") as partial:
         partial.write_bytes(vocabulary.to_text().encode())
@@ -128,7 +128,8 @@ def _choose_words(interner: Interner, selection: Selection) -> tuple[Longs, Voca
     counts = interner.counts
     if counts.max() < selection.min_count:
         raise UserError(
-            f"--min-count is {selection.min_count}, but no word is seen more than {counts.max()} times. "
+            f"{named('min_count')} is {selection.min_count}, "
+            f"but no word is seen more than {counts.max()} times. "
             "Lower it, or give more text."
         )
     falling = np.sort(counts[counts >= selection.min_count])[::-1]

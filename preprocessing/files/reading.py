@@ -19,7 +19,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 
 MAX_LINE_CHARACTERS = 1_000_000
 HEAD_BYTES = 1 << 16
@@ -62,7 +62,9 @@ class Member:
                 text = text.removeprefix("\ufeff")
                 # A stray NUL occurs in real text, but one in every few characters does not.
                 if text.count("\0", 0, 1000) > max(2, min(len(text), 1000) // 20):
-                    raise UserError(f"{self.name} is not {encoding} text. If it is text, give --encoding.")
+                    raise UserError(
+                        f"{self.name} is not {encoding} text. If it is text, give {named('encoding')}."
+                    )
             if text:
                 yield text
             if not data:
@@ -77,7 +79,7 @@ class Member:
             place = f" at line {line:,} (byte {end - len(error.object) + error.start + 1:,})"
         return UserError(
             f"{self.name} is not {encoding} text{place}. "
-            "Name its encoding with --encoding, such as cp1252, utf-16 or gb18030."
+            f"Name its encoding with {named('encoding')}, such as cp1252, utf-16 or gb18030."
         )
 
 
@@ -85,7 +87,9 @@ def check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
     except LookupError:
-        raise UserError(f"--encoding {encoding} is unknown. Try utf-8, utf-16, cp1252 or gb18030.") from None
+        raise UserError(
+            f"{named('encoding')} {encoding} is unknown. Try utf-8, utf-16, cp1252 or gb18030."
+        ) from None
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -1,9 +1,7 @@
 """Cloud conventions round a stage that knows only local files.
 
-    with local_files(config) as local, open_job(local.job_dir, "embed") as job, mirrored_logs(job.log_root):
-        ...  # Read and write what `local` names. Report `config.output`: `local.output` goes away.
-
-`serving.export.exporting` takes an address as it is, and `preprocessing.files.addresses.default_export_dir` reads AIP_MODEL_DIR.
+with local_files(config) as local, open_job(local.job_dir, "embed") as job, mirrored_logs(job.log_root):
+    ...  # Read and write what `local` names. Report `config.output`: `local.output` goes away.
 """
 
 import logging
@@ -19,11 +17,11 @@ from typing import Any, TypeVar
 
 import tensorflow as tf
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.addresses import default_export_dir, has_scheme, local_path
 from preprocessing.files.transfer import download, reporting_failure, upload
 from preprocessing.resources import require_writable
-from preprocessing.settings import Config, flag
+from preprocessing.settings import Config
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +67,7 @@ def local_files(config: ConfigT) -> Iterator[ConfigT]:
 def check_export_dir(export_dir: str | None) -> None:
     """Refuse a local folder that cannot take an export. `local_files` tries an address."""
     if (path := local_path(export_dir or default_export_dir())) is not None:
-        require_writable(path, "--export-dir")
+        require_writable(path, "export_dir")
 
 
 def _is_address(value: object) -> bool:
@@ -78,7 +76,7 @@ def _is_address(value: object) -> bool:
 
 def _make_folder(address: str, setting: str) -> None:
     """Storage that cannot be reached should stop a run before it trains, not after."""
-    with reporting_failure(f"use {address} for {flag(setting)}"):
+    with reporting_failure(f"use {address} for {named(setting)}"):
         tf.io.gfile.makedirs(address)
 
 
@@ -86,10 +84,10 @@ def _expand(address: str, setting: str) -> list[str]:
     """The matches of a remote glob. A local one is left to the stage."""
     if local_path(address) is not None or not set(address) & set("*?["):
         return [address]
-    with reporting_failure(f"read {flag(setting)} {address}"):
+    with reporting_failure(f"read {named(setting)} {address}"):
         matches = sorted(tf.io.gfile.glob(address))
     if not matches:
-        raise UserError(f"Nothing matches {flag(setting)} {address}. Check the pattern.")
+        raise UserError(f"Nothing matches {named(setting)} {address}. Check the pattern.")
     return matches
 
 
@@ -99,7 +97,7 @@ def _fetch(address: str, folder: Path, setting: str) -> str:
     # The name stays, since it tells a reader the format and the compression.
     copy = folder / posixpath.basename(address.rstrip("/"))
     logger.info("Copying %s", address)
-    with reporting_failure(f"read {flag(setting)} {address}"):
+    with reporting_failure(f"read {named(setting)} {address}"):
         download(address, copy)
     return str(copy)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.tables.labels import label_key
 from preprocessing.tables.rows import Row
 
@@ -62,7 +62,7 @@ def given_column(given: str | None, header: Row, name: str) -> int | None:
         listed = ", ".join(describe_column(column, header) for column in range(min(len(header.cells), 12)))
         raise UserError(
             f"{name} has {'more than one' if found else 'no'} column {given!r}. "
-            f"Give --text-column or --label-column one of these: {listed}."
+            f"Give {named('text_column')} or {named('label_column')} one of these: {listed}."
         )
     return found[0]
 
@@ -82,7 +82,9 @@ class ColumnChooser:
         text = given_column(self.wanted.text_column, self.widest, self.name)
         label = given_column(self.wanted.label_column, self.widest, self.name)
         if text is not None and text == label:
-            raise UserError(f"--text-column and --label-column both name column {text + 1}. Change one.")
+            raise UserError(
+                f"{named('text_column')} and {named('label_column')} both name column {text + 1}. Change one."
+            )
         if text is None:
             text = self._by_name(TEXT_NAMES, "text", taken=label)
         if label is None and self.wanted.labelled:
@@ -131,7 +133,9 @@ class ColumnChooser:
             )
         if len(columns) > 1:
             listed = " or ".join(describe_column(column, self.header) for column in columns[:12])
-            raise UserError(f"The {role} of {self.name} could be in column {listed}. Give --{role}-column.")
+            raise UserError(
+                f"The {role} of {self.name} could be in column {listed}. Give {named(role + '_column')}."
+            )
         return columns[0]
 
 

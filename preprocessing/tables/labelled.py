@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.reading import open_member
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.labels import MAX_LABEL_CHARACTERS, label_key, read_label_names, tidy
@@ -44,31 +44,37 @@ def read_labelled(
     training, each label takes the spelling that it has there, and any other label is refused.
     """
     names = read_label_names(label_names, encoding) if label_names else []
-    named = {label_key(name): name for name in names} | {str(at): name for at, name in enumerate(names)}
+    names_by_key = {label_key(name): name for name in names} | {
+        str(at): name for at, name in enumerate(names)
+    }
     known = {label_key(label): label for label in known_labels or ()}
     with open_member(path) as member:
         chunks = member.chunks(encoding)
-        wanted = Wanted(text_column, label_column, labelled=True, label_keys=named.keys() | known.keys())
+        wanted = Wanted(
+            text_column, label_column, labelled=True, label_keys=names_by_key.keys() | known.keys()
+        )
         table = Table(next(chunks, ""), chunks, member.name, wanted)
         texts, cells, first_rows = _read_cells(table)
     labels = _spellings(cells)
     if len(labels) == len(cells) >= _ROWS_THAT_MUST_REPEAT and not (label_column or wanted.label_keys):
-        raise UserError(f"No label of {table.name} occurs twice, so they look like ids. Give --label-column.")
+        raise UserError(
+            f"No label of {table.name} occurs twice, so they look like ids. Give {named('label_column')}."
+        )
     for cell, label in labels.items():
-        if names and label_key(label) not in named:
+        if names and label_key(label) not in names_by_key:
             raise table.error(
                 first_rows[cell],
                 f"has the label {label!r}, but {label_names} names only 0 to {len(names) - 1}. "
                 "Its first line names label 0.",
             )
-        labels[cell] = named.get(label_key(label), label)
+        labels[cell] = names_by_key.get(label_key(label), label)
     if known_labels is not None:
         unknown = [cell for cell, label in labels.items() if label_key(label) not in known]
         if unknown:
             raise table.error(
                 first_rows[unknown[0]],
                 f"has a label that training never had: {_listed([labels[cell] for cell in unknown])}. "
-                f"Use only {_listed(known_labels)}, or give --labels to name numbered labels.",
+                f"Use only {_listed(known_labels)}, or give {named('labels')} to name numbered labels.",
             )
         labels = {cell: known[label_key(label)] for cell, label in labels.items()}
     table.tally.report()
@@ -104,7 +110,9 @@ def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
                 odd_rows.append(row)
     if not texts:
         column = table.layout.describe(text_at)
-        raise UserError(f"{table.name} has no row with text in column {column}. Check --text-column.")
+        raise UserError(
+            f"{table.name} has no row with text in column {column}. Check {named('text_column')}."
+        )
     _check_quoting(table, odd_rows, set(map(label_key, usual_labels)))
     return texts, labels, first_rows
 
@@ -114,7 +122,7 @@ def _check_label(table: Table, row: Row, label: str) -> None:
         raise table.error(row, "has no label. Give it one, or remove the row.")
     if len(label) > MAX_LABEL_CHARACTERS:
         problem = f"has a label longer than the limit of {MAX_LABEL_CHARACTERS} characters."
-        raise table.error(row, f"{problem} Check --label-column.")
+        raise table.error(row, f"{problem} Check {named('label_column')}.")
 
 
 def _check_quoting(table: Table, odd_rows: list[Row], usual_keys: set[str]) -> None:

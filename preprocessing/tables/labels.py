@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.reading import read_lines
 
 MAX_LABEL_CHARACTERS = 200
@@ -31,7 +31,9 @@ def read_label_names(path: str | Path, encoding: str) -> list[str]:
     while names and not names[-1]:
         names.pop()
     if not names:
-        raise UserError(f"{path} is empty. --labels needs a name on each line, the first for label 0.")
+        raise UserError(
+            f"{path} is empty. {named('labels')} needs a name on each line, the first for label 0."
+        )
     lines: dict[str, int] = {}
     for line, name in enumerate(names, 1):
         if not name:

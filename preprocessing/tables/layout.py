@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.tables.columns import (
     LABEL_NAMES,
     TEXT_NAMES,
@@ -101,7 +101,8 @@ def _is_header(first: Row, body: list[Row], text: int, label: int | None, wanted
         return False
     raise UserError(
         f"{name}, line {first.line}, may be a header, or the only row with the label {first.cell(label)!r}. "
-        f"Give --label-column {first.cell(label)!r} for a header, or --label-column {label + 1} for a row."
+        f"Give {named('label_column', first.cell(label))} for a header, "
+        f"or {named('label_column', label + 1)} for a row."
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.reading import CHUNK_BYTES, open_member, split_lines
 from preprocessing.tables.columns import Wanted
 from preprocessing.tables.layout import named_header
@@ -25,7 +25,7 @@ def read_texts(path: str | Path, *, encoding: str = "utf-8", text_column: str | 
             yield from column_texts(head, chunks, member.name, text_column)
         elif head and text_column not in (None, "1"):
             raise UserError(
-                f"{member.name} is not a table with a column {text_column!r}. Check --text-column."
+                f"{member.name} is not a table with a column {text_column!r}. Check {named('text_column')}."
             )
         else:
             yield from split_lines(chain([head], chunks), member.name)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.reading import CHUNK_BYTES, Member
 from preprocessing.vectors.collector import MAX_WORD_CHARACTERS, Collector, Header, check_dim
 from preprocessing.vectors.word_vectors import WordVectors
@@ -33,7 +33,7 @@ def read_binary(member: Member, header: Header, max_vocab: int | None, encoding:
         if 2 * unreadable > collector.rows_read + len(words):
             raise UserError(
                 f"Most words of {member.name} are not {encoding}. "
-                "Name their encoding with --encoding, or check the dimension in its header."
+                f"Name their encoding with {named('encoding')}, or check the dimension in its header."
             )
         if words:
             block = np.frombuffer(b"".join(rows), "<f4").astype(np.float32).reshape(-1, header.dim)

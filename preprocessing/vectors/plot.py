@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.vectors.word_vectors import Matrix, WordVectors, unit_rows
 
@@ -31,7 +31,9 @@ def plot_neighbors(vectors: WordVectors, words: Sequence[str], path: str | Path,
         for neighbor, _ in vectors.neighbors(word, k):
             groups.setdefault(neighbor, group)
     if len(groups) > MAX_PLOTTED_WORDS:
-        raise UserError(f"A plot has a limit of {MAX_PLOTTED_WORDS} words, not {len(groups):,}. Lower --top.")
+        raise UserError(
+            f"A plot has a limit of {MAX_PLOTTED_WORDS} words, not {len(groups):,}. Lower {named('top')}."
+        )
 
     figure = Figure(figsize=(10, 7.5), dpi=150, layout="constrained")
     axes = figure.subplots()

@@ -4,7 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files import downloads
 from preprocessing.files.reading import Member, check_encoding, open_member
 from preprocessing.vectors.binary_format import read_binary
@@ -44,7 +44,7 @@ def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: 
     With `max_vocab`, reading stops after that many rows. A repeated word keeps its first vector.
     """
     if max_vocab is not None and max_vocab < 1:
-        raise UserError(f"--max-vocab must be at least 1, but it is {max_vocab}.")
+        raise UserError(f"{named('max_vocab')} must be at least 1, but it is {max_vocab}.")
     check_encoding(encoding)
     if str(source) in downloads.VECTORS:
         encoding = "utf-8"  # The flag was meant for the user's own files.

@@ -13,6 +13,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from preprocessing.errors import UserError
+from preprocessing.files.formats import check_format
 
 CARD_FILE = "assets.extra/model_card.json"
 # Raise this when a signature, or a field of the card, changes its meaning or goes away.
@@ -52,11 +53,7 @@ def read_card(version_folder: str) -> dict[str, Any]:
     try:
         with tf.io.gfile.GFile(path, "rb") as file:
             card = orjson.loads(file.read())
-        format_version = card["format_version"]
-    except (tf.errors.NotFoundError, ValueError, KeyError, TypeError):
+    except (tf.errors.NotFoundError, ValueError):
         raise UserError(f"{path} is missing or damaged. Name a folder that Emojify exported.") from None
-    if format_version != FORMAT_VERSION:
-        raise UserError(
-            f"{path} has format {format_version}, which this release cannot read. Upgrade Emojify."
-        )
+    check_format(card, FORMAT_VERSION, path)
     return card

@@ -28,7 +28,7 @@ def test_no_arguments_train_export_and_answer(emojify, tmp_path):
 def test_a_folder_that_cannot_be_made_is_refused_before_training(tmp_path, setting):
     (tmp_path / "file").touch()
     folders = {"export_dir": str(tmp_path / "models"), "job_dir": str(tmp_path / "job")}
-    with pytest.raises(UserError, match=f"file is a file.*--{setting.replace('_', '-')}"):
+    with pytest.raises(UserError, match=f"file is a file.*`{setting}`"):
         run(HybridConfig(**folders | {setting: str(tmp_path / "file" / "inside")}))
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 

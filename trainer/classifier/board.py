@@ -1,12 +1,12 @@
 """What TensorBoard shows of a classifier: curves for each fit, then each report."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import keras
 import tensorflow as tf
 
+from preprocessing.escaping import for_markdown
 from trainer.classifier.confusion import draw_confusion
 from trainer.classifier.report import SCORES, Report
 from trainer.progress import Logs
@@ -46,10 +46,5 @@ def write_report(folder: Path, report: Report, step: int) -> None:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([_as_text(cell) for cell in row] for row in rows)]
+    lines = [header, ["---"] * len(header), *([for_markdown(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _as_text(cell: str) -> str:
-    """TensorBoard renders Markdown and HTML, so ASCII punctuation goes as character references."""
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", " ".join(cell.split()))

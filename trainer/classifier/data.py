@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.embedding_layers import usable_vectors
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.tables import LabelledTexts, read_labelled
 from preprocessing.text.chinese import needs_cutting
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
@@ -72,16 +72,16 @@ class Data:
 
 def input_files(config: ClassifyConfig) -> dict[str, Path]:
     """The file behind each setting that names one, with the bundled files standing in."""
-    named = {
+    given = {
         "train": config.train or SAMPLE_TRAIN,
         "valid": config.valid,
         "test": config.test or (None if config.train else SAMPLE_TEST),
         "labels": config.labels,
     }
-    files = {name: Path(path) for name, path in named.items() if path}
+    files = {name: Path(path) for name, path in given.items() if path}
     for name, path in files.items():
         if not path.is_file():
-            raise UserError(f"There is no file {path}. Check --{name}.")
+            raise UserError(f"There is no file {path}. Check {named(name)}.")
     return files | {"vectors": locate_vectors(config.vectors or STARTER_VECTORS)}
 
 
@@ -110,7 +110,8 @@ def load_data(config: ClassifyConfig) -> Data:
     )
     if unknown_share > _WARN_ABOVE_UNKNOWN_SHARE:
         logger.warning(
-            "%.0f%% of the tokens have no vector. Check that --vectors suit this language and --tokenizer, "
+            "%.0f%% of the tokens have no vector. "
+            f"Check that {named('vectors')} suit this language and {named('tokenizer')}, "
             "or train some on text like this with `emojify embed`.",
             100 * unknown_share,
         )
@@ -127,14 +128,7 @@ def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, Lab
     def read(name: str, known_labels: Sequence[str] | None) -> LabelledTexts:
         if files[name] in (SAMPLE_TRAIN, SAMPLE_TEST):  # The flags describe the user's files.
             return read_labelled(files[name], known_labels=known_labels)
-        return read_labelled(
-            files[name],
-            encoding=config.encoding,
-            text_column=config.text_column,
-            label_column=config.label_column,
-            label_names=files.get("labels"),
-            known_labels=known_labels,
-        )
+        return read_labelled(files[name], known_labels=known_labels, **config.labelled_options())
 
     train = read("train", None)
     labels = sorted(set(train.labels))
@@ -146,12 +140,12 @@ def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, Lab
     if len(labels) < 2:
         raise UserError(
             f"Every row of {files['train']} has the label {labels[0]!r}. "
-            "Add rows of a second label, or check --label-column."
+            f"Add rows of a second label, or check {named('label_column')}."
         )
     if len(labels) > MAX_LABELS:
         raise UserError(
             f"{files['train']} has {len(labels):,} labels, and the limit is {MAX_LABELS:,}. "
-            "Check --label-column, or merge the rare ones."
+            f"Check {named('label_column')}, or merge the rare ones."
         )
     return {"train": train} | {name: read(name, labels) for name in ("valid", "test") if name in files}
 

@@ -12,7 +12,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import calibrate
 from trainer.classifier.data import Data, Sentences, batches
 from trainer.classifier.heads import LinearHeads
@@ -59,13 +59,13 @@ def validate(config: ClassifyConfig, data: Data) -> Report:
     >>> data = load_data(config)
     >>> validate(replace(config, dropout=0.1), data)[objective(config, data)]
     """
-    return fit(config, data, Checkpoints(), refit=False).validation
+    return fit(config, data, CheckpointStore(), refit=False).validation
 
 
 def fit(
     config: ClassifyConfig,
     data: Data,
-    checkpoints: Checkpoints,
+    checkpoints: CheckpointStore,
     watchers: Watchers = lambda split: (),
     refit: bool = True,
 ) -> Fitted:

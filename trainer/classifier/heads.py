@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import Sentences, batches
 from trainer.classifier.layers.ngrams import NgramHead
 from trainer.classifier.linear import LinearTrainer
@@ -27,14 +27,14 @@ class LinearHeads:
         rows: Sentences,
         ids: np.ndarray,
         config: HybridConfig,
-        checkpoints: Checkpoints,
+        checkpoints: CheckpointStore,
     ) -> None:
         self.model, self.ids = model, ids
         self._pooled: dict[Split, np.ndarray] = {}
         ngrams = ngram_matrix(model.ngram_head, rows.tokens)
         # The pooled head is quick to fit, and a checkpoint would go stale if fine-tuning carried on.
         self.pooled = LinearTrainer(
-            "pooled", self._pooled.__getitem__, rows.targets, config.pooled_l2, config.seed, Checkpoints()
+            "pooled", self._pooled.__getitem__, rows.targets, config.pooled_l2, config.seed, CheckpointStore()
         )
         self.ngrams = LinearTrainer(
             "ngrams", lambda _: ngrams, rows.targets, config.ngram_l2, config.seed, checkpoints

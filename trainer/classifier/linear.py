@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import cross_entropy, fit_mix
 from trainer.classifier.splits import Split
 
@@ -63,7 +63,7 @@ class LinearTrainer:
         targets: np.ndarray,
         l2: float | None,
         seed: int,
-        checkpoints: Checkpoints,
+        checkpoints: CheckpointStore,
     ) -> None:
         self.name, self.features, self.targets = name, features, targets
         self.seed, self.checkpoints = seed, checkpoints
@@ -95,5 +95,5 @@ class LinearTrainer:
         if saved := self.checkpoints.load(name):
             return Linear(*saved["linear"])
         linear = fit_linear(self.features(split)[split.train], self.targets[split.train], l2, self.seed)
-        self.checkpoints.save(name, {"linear": linear})
+        self.checkpoints.save(name, {"linear": list(linear)})
         return linear

@@ -8,9 +8,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.tokenizer import PADDING_ID
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import cross_entropy
 from trainer.classifier.data import batches
 from trainer.classifier.splits import Split
@@ -50,7 +50,7 @@ class LstmTrainer:
         ids: np.ndarray,
         targets: np.ndarray,
         config: ClassifyConfig,
-        checkpoints: Checkpoints,
+        checkpoints: CheckpointStore,
         watchers: Watchers,
     ) -> None:
         self.ids, self.targets = ids, targets
@@ -80,7 +80,10 @@ class LstmTrainer:
         """
         run = self._restore(split)
         if run.epoch > epochs:
-            raise UserError(f"This job has had {run.epoch} epochs. Raise --epochs, or name a new --job-dir.")
+            raise UserError(
+                f"This job has had {run.epoch} epochs. Raise {named('epochs')}, "
+                f"or name a new {named('job_dir')}."
+            )
         if run.epoch < epochs and not self._out_of_patience(run):
             if run.epoch:
                 logger.info("Resuming %s after epoch %d.", split.name, run.epoch)
@@ -146,7 +149,7 @@ class LstmTrainer:
     def _restore(self, split: Split) -> _Run:
         saved = self.checkpoints.load(f"lstm-{split.name}")
         _write(self._state, saved["state"] if saved else self._first_state)
-        if saved is None:
+        if not saved:
             return _Run(split, best_weights=[])
         return _Run(split, saved["best"], *(number.item() for number in saved["progress"]))
 

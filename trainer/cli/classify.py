@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
+from preprocessing.escaping import for_terminal
 from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.cli.report import one_line, percents, show_scores, show_table
+from trainer.cli.report import percents, show_scores, show_table
 from trainer.configs.classify import ARCHITECTURES
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def show(result: "ClassifyResult") -> None:
     if "shrinking" in metrics:
         _show_shrinking(metrics["shrinking"], metrics["export"]["bytes"])
     for sentence in metrics["examples"]:
-        stdout.print(one_line(sentence))
+        stdout.print(for_terminal(sentence))
 
     export_dir = posixpath.dirname(result.export_path)
     serve = ["--model_name", "emojify", "--model_base_path", export_dir, "--rest_api_port", "8501"]

@@ -2,13 +2,13 @@
 
 import csv
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, TextIO, TypeVar
 
 from preprocessing.errors import UserError
+from preprocessing.escaping import for_json_lines, for_spreadsheet, for_terminal
 from serving.client import Prediction
 
 Item = TypeVar("Item")
@@ -16,9 +16,6 @@ Format = Literal["text", "csv", "jsonl"]
 Rows = Iterable[tuple[str, Prediction]]
 
 _SUFFIXES: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "text"}
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def format_of(path: Path) -> Format:
@@ -39,8 +36,7 @@ def started(items: Iterable[Item]) -> Iterator[Item]:
 
 def _write_text(rows: Rows, file: TextIO) -> None:
     for _, prediction in rows:
-        # A line break would make two rows of one, and an escape code would command the terminal.
-        print(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], prediction.emojified), file=file)
+        print(for_terminal(prediction.emojified), file=file)
 
 
 def _write_csv(rows: Rows, file: TextIO) -> None:
@@ -48,7 +44,7 @@ def _write_csv(rows: Rows, file: TextIO) -> None:
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     print("text,emoji,score", file=file)
     for text, prediction in rows:
-        writer.writerow([_inert(text), _inert(prediction.emoji), _scores(prediction)[0]])
+        writer.writerow([for_spreadsheet(text), for_spreadsheet(prediction.emoji), _scores(prediction)[0]])
 
 
 def _write_json_lines(rows: Rows, file: TextIO) -> None:
@@ -61,18 +57,11 @@ def _write_json_lines(rows: Rows, file: TextIO) -> None:
             "top_emojis": prediction.top_emojis,
             "top_scores": scores,
         }
-        line = json.dumps(row, ensure_ascii=False)
-        # Some readers end a line at U+0085 and U+2028, which JSON leaves as they are.
-        print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line), file=file)
+        print(for_json_lines(json.dumps(row, ensure_ascii=False)), file=file)
 
 
 def _scores(prediction: Prediction) -> list[float]:
     return [round(score, 4) for score in prediction.top_scores]
-
-
-def _inert(cell: str) -> str:
-    """A leading apostrophe tells a spreadsheet that the cell is text and no formula."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
 _WRITERS: dict[Format, Callable[[Rows, TextIO], None]] = {

@@ -1,6 +1,5 @@
 """A classifier's report as tables for the terminal."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from rich import box
 from rich.table import Table
 
 from preprocessing.console import stdout
+from preprocessing.escaping import for_terminal
 
 _MOST_LABELS = 30
 _MOST_MISTAKES = 5
@@ -50,11 +50,6 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for column in table.columns[1:]:
         column.justify = "right"
     for row in rows:
-        table.add_row(*map(one_line, row))
+        table.add_row(*map(for_terminal, row))
     stdout.print(table)
     stdout.print()
-
-
-def one_line(text: str) -> str:
-    """A user's text without the control codes that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Any
 from cyclopts import App
 
 from preprocessing.console import import_tensorflow_quietly, stdout
-from preprocessing.flags import configure, flags_of, takes
-from preprocessing.settings import flag
+from preprocessing.errors import named
+from preprocessing.flags import as_flags, configure, flags_of, takes
 from trainer.cli import classify, embed
 from trainer.cli.app import app
 from trainer.cli.report import show_table
 from trainer.configs.classify import ARCHITECTURES
 from trainer.configs.embed import MODELS
 from trainer.configs.tune import JudgeConfig, SearchConfig
-from trainer.tuning.space import as_flags
 
 if TYPE_CHECKING:
     from trainer.stages.tune import Findings
@@ -70,7 +69,7 @@ def _show_trials(findings: "Findings") -> None:
     shown = [trial for rank, trial in enumerate(ranked) if rank < _MOST_TRIALS or trial.number == 1]
     if shown:
         scores = [findings.objective, *(f"{trial.metrics[findings.objective]:.1%}" for trial in shown)]
-        settings = [[flag(name), *(str(trial.values[name]) for trial in shown)] for name in findings.best]
+        settings = [[named(name), *(str(trial.values[name]) for trial in shown)] for name in findings.best]
         header = [f"Best of {len(findings.trials)}", *(f"Trial {trial.number}" for trial in shown)]
         show_table(header, [scores, *settings])
 

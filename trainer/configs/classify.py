@@ -1,34 +1,30 @@
 """The settings of the classifier stage."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from dataclasses import MISSING, dataclass
+from typing import Any, ClassVar, Literal
 
-from preprocessing.settings import Config, StageConfig, setting
+from preprocessing.settings import path_setting, setting
+from preprocessing.tables.options import LabelOptions, TableOptions
+from trainer.configs.base import StageConfig
 
 __all__ = ["ARCHITECTURES", "ClassicConfig", "ClassifyConfig", "EvaluateConfig", "HybridConfig"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassifyConfig(StageConfig):
-    """What both architectures share. A job holds a resumed run to the files' content, not to their names."""
+class ClassifyConfig(LabelOptions, StageConfig):
+    """What both architectures share."""
 
     architecture: ClassVar[str]
     # Batches of sentences of about one length hold less padding, and so train faster than shuffled ones.
     batches_by_length: ClassVar[bool] = False
 
-    train: str | None = setting(
-        "Table of sentences and labels. By default the bundled sample.", None, shapes_result=False
+    train: str | None = path_setting("Table of sentences and labels. By default the bundled sample.")
+    valid: str | None = path_setting(
+        "Table to stop and calibrate on. By default rows are held out of --train."
     )
-    valid: str | None = setting(
-        "Table to stop and calibrate on. By default rows are held out of --train.", None, shapes_result=False
-    )
-    test: str | None = setting("Table to score the finished model on.", None, shapes_result=False)
-    labels: str | None = setting("Names of the labels 0, 1, 2..., a line each.", None, shapes_result=False)
-    label_column: str | None = setting("The column that holds the label: a name, or 1, 2...", None)
-    vectors: str | None = setting(
-        "Word vectors: a file, or a name such as glove.6B.50d. By default the starter vectors.",
-        None,
-        shapes_result=False,
+    test: str | None = path_setting("Table to score the finished model on.")
+    vectors: str | None = path_setting(
+        "Word vectors: a file, or a name such as glove.6B.50d. By default the starter vectors."
     )
     max_vocab: int | None = setting("Read only this many words of --vectors.", None, at_least=1)
 
@@ -48,10 +44,8 @@ class ClassifyConfig(StageConfig):
         "macro-f1 corrects for class priors; auto picks it when classes are far from even.", "auto"
     )
 
-    export_dir: str | None = setting(
-        "Folder of numbered versions. By default $AIP_MODEL_DIR, or else saved_models/emojify.",
-        None,
-        shapes_result=False,
+    export_dir: str | None = path_setting(
+        "Folder of numbered versions. By default $AIP_MODEL_DIR, or else saved_models/emojify.", use="export"
     )
     quantize: bool = setting("Export the word and n-gram tables in 8 bits.", False, shapes_result=False)
     export_vocab: int | None = setting(
@@ -60,6 +54,9 @@ class ClassifyConfig(StageConfig):
         at_least=0,
         shapes_result=False,
     )
+
+    def result_settings(self) -> dict[str, Any]:
+        return {"architecture": self.architecture, **super().result_settings()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,12 +93,8 @@ ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "class
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluateConfig(Config):
+class EvaluateConfig(LabelOptions, TableOptions):
     """An export, and the table to score it on."""
 
-    export_dir: str = setting("A folder of versions, or one version.", "saved_models/emojify")
-    test: str = setting("Table of sentences and labels.")
-    labels: str | None = setting("Names of the labels 0, 1, 2..., a line each.", None)
-    text_column: str | None = setting("The column that holds the text: a name, or 1, 2...", None)
-    label_column: str | None = setting("The column that holds the label: a name, or 1, 2...", None)
-    encoding: str = setting("Encoding of the text files.", "utf-8")
+    export_dir: str = path_setting("A folder of versions, or one version.", "saved_models/emojify", "export")
+    test: str = path_setting("Table of sentences and labels.", MISSING)

@@ -2,29 +2,30 @@
 
 import re
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from preprocessing.errors import UserError
-from preprocessing.settings import StageConfig, setting
+from preprocessing.errors import UserError, named
+from preprocessing.settings import path_setting, setting
+from trainer.configs.base import StageConfig
 
 __all__ = ["MODELS", "CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class EmbedConfig(StageConfig):
-    """What the models share. A job holds a resumed run to the files' content, not to their names."""
+    """What the models share."""
 
     model: ClassVar[str]
     default_dim: ClassVar[int] = 100
 
-    corpus: tuple[str, ...] = setting(
-        "Text to learn from: files, folders, globs, or the name text8 or enwik8.", (), shapes_result=False
+    corpus: tuple[str, ...] = path_setting(
+        "Text to learn from: files, folders, globs, or the name text8 or enwik8.", ()
     )
-    output: str | None = setting(
-        "Where the vectors go: .bin, .vec or .txt. By default JOB/vectors.bin.", None, shapes_result=False
+    output: str | None = path_setting(
+        "Where the vectors go: .bin, .vec or .txt. By default JOB/vectors.bin.", use="write"
     )
-    init_vectors: str | None = setting(
-        "Vectors to continue from. Their words stay, and new words join them.", None, shapes_result=False
+    init_vectors: str | None = path_setting(
+        "Vectors to continue from. Their words stay, and new words join them."
     )
 
     min_count: int = setting("Leave out words seen fewer times.", 5, at_least=1)
@@ -69,18 +70,19 @@ class EmbedConfig(StageConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("corpus", "probe_words"):  # A lone path must not be taken for its characters.
-            value = getattr(self, name)
-            values = value if isinstance(value, tuple | list) else [value]
-            object.__setattr__(self, name, tuple(map(str, values)))
         self.memory_bytes()
+
+    def result_settings(self) -> dict[str, Any]:
+        return {"model": self.model, **super().result_settings()}
 
     def memory_bytes(self) -> int | None:
         if self.memory is None:
             return None
         size = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(?:I?B)?", str(self.memory).upper())
         if not size or not float(size[1]):
-            raise UserError(f"--memory must be a size such as 512M or 4G, but it is {self.memory!r}.")
+            raise UserError(
+                f"{named('memory')} must be a size such as 512M or 4G, but it is {self.memory!r}."
+            )
         return int(float(size[1]) * 1024 ** (1 + "KMGT".index(size[2])))
 
 

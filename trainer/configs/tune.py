@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from preprocessing.errors import UserError
-from preprocessing.settings import Config, setting
+from preprocessing.errors import UserError, named
+from preprocessing.settings import Config, path_setting, setting
+from preprocessing.tables.options import LabelOptions
 
 __all__ = ["JudgeConfig", "SearchConfig"]
 
@@ -26,30 +27,25 @@ class SearchConfig(Config):
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeConfig(Config):
+class JudgeConfig(LabelOptions):
     """What the vectors of a trial are scored on. Of several scores, the mean counts."""
 
-    train: str | None = setting(
-        "Table of sentences and labels, to fit a linear classifier on.", None, shapes_result=False
+    train: str | None = path_setting("Table of sentences and labels, to fit a linear classifier on.")
+    valid: str | None = path_setting(
+        "Table to score that classifier on. By default rows are held out of --train."
     )
-    valid: str | None = setting(
-        "Table to score that classifier on. By default rows are held out of --train.",
-        None,
-        shapes_result=False,
-    )
-    labels: str | None = setting("Names of the labels 0, 1, 2..., a line each.", None, shapes_result=False)
-    label_column: str | None = setting("The column that holds the label: a name, or 1, 2...", None)
-    pairs: str | None = setting("Two words and a rating a line: cup mug 8.5.", None, shapes_result=False)
-    analogies: str | None = setting("Four words a line: man king woman queen.", None, shapes_result=False)
+    pairs: str | None = path_setting("Two words and a rating a line: cup mug 8.5.")
+    analogies: str | None = path_setting("Four words a line: man king woman queen.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not (self.train or self.pairs or self.analogies):
             raise UserError(
                 "The search needs something to score vectors on, because losses under different settings "
-                "do not compare. Give --train, --pairs or --analogies."
+                f"do not compare. Give {named('train')}, {named('pairs')} or {named('analogies')}."
             )
         if not self.train and (self.valid or self.labels or self.label_column):
             raise UserError(
-                "--valid, --labels and --label-column go with --train. Give it, or leave them out."
+                f"{named('valid')}, {named('labels')} and {named('label_column')} go with {named('train')}. "
+                "Give it, or leave them out."
             )

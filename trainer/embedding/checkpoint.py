@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 from preprocessing.corpus.vocabulary import Vocabulary
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from trainer.models.embedding import EmbeddingModel
 
@@ -26,8 +26,8 @@ class Position(NamedTuple):
         """The same place. With another end, a new schedule starts here."""
         if epochs < self.done:
             raise UserError(
-                f"--epochs is {epochs}, but this job has finished {self.done}. "
-                "Give at least as many, or name a new --job-dir."
+                f"{named('epochs')} is {epochs}, but this job has finished {self.done}. "
+                f"Give at least as many, or name a new {named('job_dir')}."
             )
         return self if epochs == self.last else Position(self.done, self.done, epochs)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from preprocessing.corpus.cells import Cells, count_cells
 from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.corpus.tokens import Selection, Tokens, is_scanned, scan, select
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.resources import Resources, require_disk
 from trainer.configs.embed import EmbedConfig, GloveConfig, SoftmaxConfig
@@ -25,13 +25,15 @@ class Corpus:
 
     def __init__(self, specs: Sequence[str], folder: Path, resources: Resources) -> None:
         if not specs:
-            raise UserError("--corpus is missing. Name the text to learn from.")
+            raise UserError(f"{named('corpus')} is missing. Name the text to learn from.")
         self.sources, self.resources = find_sources(specs), resources
         self._spill = folder / "spill"
         self.digest = _remembered_digest(self.sources, folder / "corpus.json")
 
     def tokens(self, config: EmbedConfig) -> Tokens:
-        scanned = self._folder("text", self.digest, config.tokenizer, config.encoding, config.text_column)
+        scanned = self._folder(
+            "text", self.digest, config.tokenizer, config.tokenizer_version, config.table_options()
+        )
         keep_unknown = isinstance(config, SoftmaxConfig)
         selection = Selection(config.min_count, config.max_vocab, config.coverage, keep_unknown)
         tokens = Tokens(self._folder("tokens", scanned.name, selection))
@@ -40,9 +42,7 @@ class Corpus:
         if not is_scanned(scanned):
             scanned.mkdir(parents=True, exist_ok=True)
             require_disk(scanned, sum(path.stat().st_size for path in self.sources), "Reading the corpus")
-            chunks = partial(
-                read_chunks, self.sources, encoding=config.encoding, text_column=config.text_column
-            )
+            chunks = partial(read_chunks, self.sources, **config.table_options())
             scan(chunks, config.tokenizer, scanned, self.resources)
         return select(scanned, selection, tokens.folder)
 

@@ -9,6 +9,7 @@ from preprocessing.corpus.cells import dealt_order
 from preprocessing.corpus.pairs import PairBatches
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.corpus.windows import WindowBatches
+from preprocessing.errors import named
 from preprocessing.resources import Resources
 from trainer.configs.embed import EmbedConfig, GloveConfig, NegativeSamplingConfig, SoftmaxConfig
 from trainer.embedding.corpus import Corpus
@@ -44,7 +45,7 @@ def build_model(
     dim = warm_start.old.dim if warm_start else config.dim or config.default_dim
     needed = _peak_bytes(config, len(vocabulary), dim) + (warm_start.peak_bytes if warm_start else 0)
     what = f"A model of {len(vocabulary):,} words and {dim} dimensions"
-    resources.require_memory(needed, what, "lower --max-vocab or --dim")
+    resources.require_memory(needed, what, f"lower {named('max_vocab')} or {named('dim')}")
 
     options: dict[str, Any] = {"engine": config.engine, "threads": resources.threads, "seed": config.seed}
     if isinstance(config, GloveConfig):

@@ -13,7 +13,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.corpus.batches import Share
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.downloads import cache_folder
 
 
@@ -60,7 +60,8 @@ class Team:
         except tf.errors.OpError as error:
             raise UserError(
                 "Another worker has stopped or cannot be reached. "
-                "Start them all again with the same --job-dir, and they go on from the last finished epoch."
+                f"Start them all again with the same {named('job_dir')}, "
+                "and they go on from the last finished epoch."
             ) from error
 
 

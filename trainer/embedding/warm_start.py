@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.native import Floats, Longs
 from preprocessing.vectors import WordVectors, read_vectors
 from trainer.configs.embed import EmbedConfig
@@ -35,7 +35,10 @@ class WarmStart:
             return None
         old = read_vectors(config.init_vectors)
         if config.dim not in (None, old.dim):
-            raise UserError(f"--dim is {config.dim}, but --init-vectors has {old.dim}. Leave --dim out.")
+            raise UserError(
+                f"{named('dim')} is {config.dim}, but {named('init_vectors')} has {old.dim}. "
+                f"Leave {named('dim')} out."
+            )
         return cls(old, ignores_case=config.tokenizer == "standard")
 
     @property
@@ -45,7 +48,9 @@ class WarmStart:
     def start(self, model: EmbeddingModel) -> None:
         ids, rows = self._shared_words(model)
         if len(ids) < 2:
-            raise UserError("The corpus and --init-vectors have hardly a word in common. Leave the flag out.")
+            raise UserError(
+                f"The corpus and {named('init_vectors')} have hardly a word in common. Leave the flag out."
+            )
         logger.info(
             f"{len(ids):,} words go on from their vectors, and {len(model.vocabulary) - len(ids):,} are new"
         )

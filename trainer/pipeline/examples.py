@@ -17,7 +17,7 @@ from tfx.components.example_gen.base_example_gen_executor import BaseExampleGenE
 from tfx.components.example_gen.component import QueryBasedExampleGen
 from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.staging import local_files
 from trainer.classifier.data import input_files, read_tables
 from trainer.configs.classify import ClassifyConfig, HybridConfig
@@ -42,7 +42,9 @@ def split_rows(config: ClassifyConfig) -> dict[str, list[Row]]:
     rows = {name: list(zip(table.texts, table.labels, strict=True)) for name, table in tables.items()}
     rows[TRAIN], rows[EVAL] = (rows[TRAIN], rows.pop("test")) if "test" in rows else hold_out(rows[TRAIN])
     if not rows[EVAL]:
-        raise UserError(f"{config.train} has too few rows to spare any for the Evaluator. Give --test.")
+        raise UserError(
+            f"{config.train} has too few rows to spare any for the Evaluator. Give {named('test')}."
+        )
     logger.info("Rows: %s.", ", ".join(f"{len(rows[split]):,} {split}" for split in rows))
     return rows
 

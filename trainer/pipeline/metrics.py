@@ -15,6 +15,7 @@ import tensorflow_text  # noqa: F401  (The Evaluator loads models that use its o
 from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, f1_score
 
+from preprocessing.errors import named
 from trainer.pipeline.examples import LABEL
 
 SCORES = ("accuracy", "macro_f1", "guessing_p_value")
@@ -120,4 +121,4 @@ def _objection(failure: Any) -> str:
         return f"It is not clearly better than guessing (p = {value:.2g}, above {MAX_GUESSING_P_VALUE})."
     if failure.metric_key.is_diff:
         return f"Its {name} is no higher than the last blessed model's."
-    return f"Its {name} of {value:.3f} is below --min-score."
+    return f"Its {name} of {value:.3f} is below {named('min_score')}."

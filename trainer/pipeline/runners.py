@@ -10,12 +10,11 @@ from typing import Any
 from tfx import v1 as tfx
 from tfx.orchestration.metadata import Metadata
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.addresses import default_export_dir, has_scheme
 from preprocessing.files.atomic import replacing
 from preprocessing.files.downloads import CORPORA, VECTORS
 from preprocessing.files.transfer import reporting_failure
-from preprocessing.settings import flag
 from serving.export.versions import list_versions
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
@@ -48,7 +47,7 @@ def run_pipeline(
 ) -> PipelineResult:
     """Run every step in this process, with the metadata in JOB_DIR/metadata.sqlite."""
     export_dir = classify_config.export_dir or default_export_dir()
-    with reporting_failure(f"use {export_dir} for --export-dir"):
+    with reporting_failure(f"use {export_dir} for {named('export_dir')}"):
         versions = list_versions(export_dir)
     with open_job(config.job_dir, "pipeline") as job:
         # The metadata names artifacts by path, and the next run may start in another folder.
@@ -62,7 +61,9 @@ def run_pipeline(
     destination = pushed.custom_properties["pushed_destination"].string_value
     scores, baseline_scores = read_scores(evaluation.uri)
     if destination and versions and not baseline_scores:
-        logger.warning("Version %d is not from this --job-dir, so it was not compared.", versions[-1])
+        logger.warning(
+            f"Version %d is not from this {named('job_dir')}, so it was not compared.", versions[-1]
+        )
     return PipelineResult(job.path, destination or None, scores, baseline_scores, objections(evaluation.uri))
 
 
@@ -79,11 +80,13 @@ def compile_pipeline(
 ) -> None:
     """Write a Vertex AI pipeline job (.json) or a Kubeflow pipeline (.yaml), whose steps run in `image`."""
     if output.suffix not in (".json", ".yaml", ".yml"):
-        raise UserError(f"--compile takes a .json file for Vertex AI or a .yaml for Kubeflow, not {output}.")
+        raise UserError(
+            f"{named('compile')} takes a .json file for Vertex AI or a .yaml for Kubeflow, not {output}."
+        )
     for name, path in _paths(config, embed_config, classify_config):
         if path and not (has_scheme(path) or posixpath.isabs(path) or path in CORPORA | VECTORS):
             raise UserError(
-                f"Each step runs in a container of its own, where {flag(name)} {path} means nothing. "
+                f"Each step runs in a container of its own, where {named(name)} {path} means nothing. "
                 "Give an address such as gs://bucket/folder, or the absolute path of a shared mount."
             )
     kubeflow = tfx.orchestration.experimental

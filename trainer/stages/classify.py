@@ -13,10 +13,9 @@ import tensorflow as tf
 from preprocessing.files.addresses import default_export_dir
 from preprocessing.files.atomic import replacing
 from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
-from preprocessing.settings import TOKENIZER_VERSION
 from serving.export.exporting import export
 from serving.saved_model import text_tensor
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.board import Curves, write_report
 from trainer.classifier.data import Data, Sentences, input_files, load_data
 from trainer.classifier.fitting import Fitted, fit
@@ -62,7 +61,7 @@ def classify(config: ClassifyConfig) -> ClassifyResult:
         # Read before the job begins, so that mending a refused file does not count as changing it.
         data = load_data(config)
         with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
-            job.begin(_settings(config), {name: value for name, value in digests.items() if name != "test"})
+            job.begin(config, {name: value for name, value in digests.items() if name != "test"})
             metrics = job.read_metrics()
             if metrics and metrics["request"] == request and tf.io.gfile.exists(metrics["export"]["path"]):
                 logger.info("The classifier in %s is already trained and exported.", job.path)
@@ -74,16 +73,12 @@ def classify(config: ClassifyConfig) -> ClassifyResult:
             return ClassifyResult(job.path, metrics["export"]["path"], metrics)
 
 
-def _settings(config: ClassifyConfig) -> dict[str, Any]:
-    return {"architecture": config.architecture, **config.result_settings()}
-
-
 def _train(config: ClassifyConfig, data: Data, job: Job) -> Fitted:
     def watchers(split: Split) -> list[keras.callbacks.Callback]:
         lines = 2 if split.name.startswith("fold") else 20
         return [Progress(f"LSTM, {split.name}", lines), Curves(job.logs / split.name)]
 
-    return fit(config, data, Checkpoints(job.checkpoints), watchers)
+    return fit(config, data, CheckpointStore(job.checkpoints), watchers)
 
 
 def _release(
@@ -140,10 +135,10 @@ def _card(
             for name, report in reports.items()
         },
         "data_sha256": dict(digests),
-        "settings": _settings(config) | export_settings,
+        "settings": config.result_settings() | export_settings,
         "training": metrics["training"],
         "vocabulary": {"words": len(model.encoder.words), "cuts_chinese": model.encoder.cut_chinese},
-        "versions": {"tokenizer": TOKENIZER_VERSION},
+        "versions": {"tokenizer": config.tokenizer_version},
     }
 
 

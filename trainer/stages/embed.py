@@ -8,7 +8,7 @@ from typing import Any
 
 import keras
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.staging import local_files, mirrored_logs
 from preprocessing.native import keep_freed_memory
@@ -60,7 +60,7 @@ def embed(config: EmbedConfig, *, saves_model: bool = True) -> EmbedResult:
             shutil.rmtree(job.path)
             return EmbedResult(vectors, None, job.path, {})
         check_output_name(output)
-        require_writable(output.parent, "--output")
+        require_writable(output.parent, "output")
         output.parent.mkdir(parents=True, exist_ok=True)
         with mirrored_logs(job.log_root):
             model, vectors = _trained(local, job, team)
@@ -85,12 +85,12 @@ def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel,
         keep_freed_memory()
     corpus = Corpus(config.corpus, job.checkpoints, resources)
     if config.output and Path(config.output).resolve() in map(Path.resolve, corpus.sources):
-        raise UserError(f"--output {config.output} would replace the corpus. Name another file.")
-    settings, inputs = {"model": config.model, **config.result_settings()}, {"corpus": corpus.digest}
+        raise UserError(f"{named('output')} {config.output} would replace the corpus. Name another file.")
+    settings, inputs = config.result_settings(), {"corpus": corpus.digest}
     if config.init_vectors:
         inputs["init_vectors"] = digest([locate_vectors(config.init_vectors)])
     team.require_agreement((settings, inputs, config.epochs, config.rounds))
-    job.begin(settings, inputs)
+    job.begin(config, inputs)
     try:
         warm_start = WarmStart.of(config)
         model = _train(config, corpus, warm_start, job, team)

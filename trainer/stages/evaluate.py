@@ -14,14 +14,7 @@ __all__ = ["evaluate"]
 def evaluate(config: EvaluateConfig) -> Report:
     """>>> evaluate(EvaluateConfig(export_dir="saved_models/emojify", test="test.csv"))["macro_f1"]"""
     with ExportedModel(config.export_dir) as model, local_files(config) as local:
-        table = read_labelled(
-            local.test,
-            encoding=local.encoding,
-            text_column=local.text_column,
-            label_column=local.label_column,
-            label_names=local.labels,
-            known_labels=model.labels,
-        )
+        table = read_labelled(local.test, known_labels=model.labels, **local.labelled_options())
         probabilities = model.predict(table.texts, "probabilities")["probabilities"]
         columns = {label: column for column, label in enumerate(model.labels)}
         targets = np.array([columns[label] for label in table.labels])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.staging import check_export_dir, local_files
 from preprocessing.tokenizer import tokenize
@@ -13,7 +13,7 @@ from preprocessing.vectors import read_vectors
 from trainer.classifier.data import input_files, read_tables
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig, GloveConfig
-from trainer.configs.run import SENTENCE_MIN_COUNT, prefixing_flags
+from trainer.configs.run import EMBEDDING_ALIASES, SENTENCE_MIN_COUNT
 from trainer.data import STARTER_VECTORS
 from trainer.embedding.team import join_team
 from trainer.job import open_job
@@ -53,8 +53,9 @@ def vectors_for(embedding: EmbedConfig, config: ClassifyConfig) -> str:
     """
     if config.vectors and embedding.corpus:
         raise UserError(
-            "--vectors are used as they are, and --corpus trains new ones. Give one of them, "
-            "or give the vectors as --init-vectors to train them further."
+            f"{named('vectors')} are used as they are, and {named('corpus')} trains new ones. "
+            "Give one of them, "
+            f"or give the vectors as {named('init_vectors')} to train them further."
         )
     if config.vectors:
         return config.vectors
@@ -70,7 +71,7 @@ def vectors_for(embedding: EmbedConfig, config: ClassifyConfig) -> str:
             corpus = _write_corpus(sentences, job.path / "checkpoints" / "sentences.txt")
             embedding = replace(embedding, corpus=(corpus,), encoding="utf-8", text_column=None)
         earlier = replace(job, stage="embed").read_metrics()
-        with prefixing_flags():
+        with aliasing_settings(EMBEDDING_ALIASES):
             result = embed(embedding, saves_model=False)
         if earlier and earlier["epochs"] != result.metrics["epochs"]:
             job.forget()  # The classifier was trained on the earlier vectors.

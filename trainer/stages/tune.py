@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
@@ -74,9 +74,8 @@ def tune_classify(
         inputs = {name: digest([path]) for name, path in input_files(local).items() if name != "test"}
         data = load_data(local)
         plan = Plan(space, objective(local, data), search, config.seed, deadline)
-        settings = {"architecture": config.architecture, "epochs": config.epochs, **config.result_settings()}
         with _open_search(config.job_dir, "classify") as job:
-            findings = _search(job, plan, classifier_scorer(local, data), settings, inputs)
+            findings = _search(job, plan, classifier_scorer(local, data), config, {}, inputs)
             if findings is None:
                 return None
             del data  # The stage reads its own.
@@ -104,12 +103,11 @@ def tune_embed(
         inputs = {name: digest([path]) for name, path in judge_files(judge).items()}
         if local.init_vectors:
             inputs["init_vectors"] = digest([locate_vectors(local.init_vectors)])
-        settings = {"model": config.model, "epochs": config.epochs, **config.result_settings()}
         # The winner's run finds the counts where the trials left them.
         corpus = Corpus(local.corpus, job.checkpoints, Resources.of(config.threads, config.memory_bytes()))
         scorer = embedding_scorer(local, judge, corpus)
         findings = _search(
-            job, plan, scorer, settings | judge.result_settings(), inputs | {"corpus": corpus.digest}
+            job, plan, scorer, config, judge.result_settings(), inputs | {"corpus": corpus.digest}
         )
         if findings is None:
             return None
@@ -127,7 +125,9 @@ def _open_search(job_dir: str | None, stage: str) -> Iterator[Job]:
             job_dir = stack.enter_context(TemporaryDirectory(prefix="emojify-"))
         job = stack.enter_context(open_job(job_dir, stage))
         if job.logs.exists() and _search_job(job).read_metrics() is None:
-            raise UserError(f"{job.path} holds a run that the winner would replace. Name a new --job-dir.")
+            raise UserError(
+                f"{job.path} holds a run that the winner would replace. Name a new {named('job_dir')}."
+            )
         yield job
 
 
@@ -136,13 +136,20 @@ def _search_job(tuned: Job) -> Job:
 
 
 def _search(
-    tuned: Job, plan: Plan, scorer: Scorer, settings: Mapping[str, Any], inputs: Mapping[str, str]
+    tuned: Job,
+    plan: Plan,
+    scorer: Scorer,
+    config: ClassifyConfig | EmbedConfig,
+    settings: Mapping[str, Any],
+    inputs: Mapping[str, str],
 ) -> Findings | None:
     """Begin or continue the search, and leave the `tuned` job ready for its winner."""
     job = _search_job(tuned)
-    settings = {**settings, **plan.space.describe(), **plan.search.result_settings()}
-    job.begin(settings, inputs)
-    fingerprint = hashlib.sha256(json.dumps([settings, inputs], sort_keys=True).encode()).hexdigest()
+    settings = {"epochs": config.epochs, **settings, **plan.space.describe(), **plan.search.result_settings()}
+    job.begin(config, inputs, **settings)
+    fingerprint = hashlib.sha256(
+        json.dumps([config.result_settings(), settings, inputs], sort_keys=True).encode()
+    ).hexdigest()
     plan = replace(plan, fingerprint=fingerprint, state_file=job.checkpoints / "search.json", logs=job.logs)
     with TemporaryDirectory() as scratch, mirrored_logs(job.log_root):
         tuner = Tuner(plan, scorer, scratch)
@@ -156,7 +163,7 @@ def _search(
 
     best = tuner.oracle.best
     if best is None:
-        logger.warning("No trial finished within --time-budget, so the first settings are trained.")
+        logger.warning(f"No trial finished within {named('time_budget')}, so the first settings are trained.")
     findings = Findings(plan.objective, tuner.oracle.outcomes, best.values if best else plan.space.first)
     if (earlier := job.read_metrics()) and earlier["best"] != findings.best:
         tuned.forget()

@@ -6,7 +6,7 @@ from pathlib import Path
 import keras
 
 from preprocessing.files.staging import local_files
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import Data, load_data
 from trainer.classifier.fitting import fit, objective
 from trainer.classifier.report import SCORES
@@ -33,7 +33,7 @@ def classifier_scorer(config: ClassifyConfig, data: Data) -> Scorer:
         def watchers(split: Split) -> list[keras.callbacks.Callback]:
             return [Progress(f"LSTM, {split.name}"), stop]
 
-        fitted = fit(with_hyperparameters(config, values), data, Checkpoints(), watchers, refit=False)
+        fitted = fit(with_hyperparameters(config, values), data, CheckpointStore(), watchers, refit=False)
         return {name: fitted.validation[name] for name in SCORES}
 
     return score

@@ -12,10 +12,9 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from preprocessing.errors import UserError
-from preprocessing.settings import flag
+from preprocessing.errors import UserError, named
 from preprocessing.vectors import WordVectors, score_analogies, score_pairs, write_vectors
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import calibrate
 from trainer.classifier.data import load_data
 from trainer.classifier.fitting import objective, rows_and_splits
@@ -38,7 +37,7 @@ def judge_files(config: JudgeConfig) -> dict[str, Path]:
     files = {name: Path(path) for name in names if (path := getattr(config, name))}
     for name, path in files.items():
         if not path.is_file():
-            raise UserError(f"There is no file {path}. Check {flag(name)}.")
+            raise UserError(f"There is no file {path}. Check {named(name)}.")
     return files
 
 
@@ -90,7 +89,7 @@ class _Probe:
             vectors = vectors.lowercased()
         means = self.shares @ np.array([vectors[word] for word in self.words])
         head = LinearTrainer(
-            "probe", lambda _: means, self.rows.targets, None, self.config.seed, Checkpoints()
+            "probe", lambda _: means, self.rows.targets, None, self.config.seed, CheckpointStore()
         )
         logits = [head.validate(self.splits, self.log_prior)]
         held_out = self.rows.take(np.concatenate([split.held_out for split in self.splits]))

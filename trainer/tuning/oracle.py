@@ -12,8 +12,8 @@ import keras_tuner
 from keras_tuner.engine.trial import Trial
 from sklearn.exceptions import ConvergenceWarning
 
-from preprocessing.errors import UserError
 from preprocessing.files.atomic import replacing
+from preprocessing.files.formats import check_format
 from trainer.configs.tune import SearchConfig
 from trainer.tuning.deadline import Deadline
 from trainer.tuning.space import Space
@@ -122,8 +122,7 @@ class Oracle(keras_tuner.oracles.BayesianOptimizationOracle):
 
     def _resume(self, state_file: Path) -> None:
         state = json.loads(state_file.read_bytes())
-        if state["format_version"] != FORMAT_VERSION:
-            raise UserError(f"{state_file} is from another release of Emojify. Name a new --job-dir.")
+        check_format(state, FORMAT_VERSION, state_file)
         self.trials = {trial["trial_id"]: Trial.from_state(trial) for trial in state["trials"]}
         broken = [trial for trial in reversed(self.trials.values()) if trial.status == "RUNNING"]
         for trial in broken:

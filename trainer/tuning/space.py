@@ -1,16 +1,15 @@
 """Which settings a search varies, and the values that it tries."""
 
-import shlex
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from preprocessing.errors import UserError
-from preprocessing.settings import Config, flag
+from preprocessing.errors import UserError, named
+from preprocessing.settings import Config
 from trainer.configs.classify import ClassicConfig, HybridConfig
 from trainer.configs.embed import CbowConfig, EmbedConfig, GloveConfig, SkipGramConfig, SoftmaxConfig
 
-__all__ = ["Space", "Values", "as_flags", "changed_settings"]
+__all__ = ["Space", "Values"]
 
 Values = Mapping[str, Any]
 
@@ -65,7 +64,7 @@ class Space:
     @classmethod
     def around(cls, config: Config, fixed: Collection[str] | None = None) -> "Space":
         """Start from `config` and vary all but the `fixed` settings: by default, those that it changes."""
-        fixed = changed_settings(config) if fixed is None else fixed
+        fixed = config.changed_settings() if fixed is None else fixed
         choices = next(choices for kind, choices in _CHOICES.items() if isinstance(config, kind))
         start = {name: getattr(config, name) for name in choices if name not in fixed}
         if isinstance(config, EmbedConfig) and "dim" in start:
@@ -73,27 +72,9 @@ class Space:
         # None leaves a choice to the stage. keras-tuner wants one type, and 1 may stand for 1.0.
         first = {name: type(choices[name][0])(value) for name, value in start.items() if value is not None}
         if not first:
-            raise UserError(f"Nothing is left to search. Leave out one of {', '.join(map(flag, choices))}.")
+            raise UserError(f"Nothing is left to search. Leave out one of {', '.join(map(named, choices))}.")
         return cls({name: sorted({*choices[name], value}) for name, value in first.items()}, first)
 
     def describe(self) -> dict[str, str]:
         """Each searched setting as a job folder records it, in words that suit a refusal."""
         return {name: f"searched from {self.first[name]} in {self.choices[name]}" for name in self.choices}
-
-
-def changed_settings(config: Config) -> dict[str, Any]:
-    """The settings that are not at their defaults."""
-    values = ((field, getattr(config, field.name)) for field in fields(config))
-    return {field.name: value for field, value in values if value != field.default}
-
-
-def as_flags(values: Values) -> str:
-    """Settings as they are typed in a shell."""
-    words: list[str] = []
-    for name, value in values.items():
-        if value is True:
-            words.append(flag(name))
-        elif value is not False and value is not None:
-            for item in map(str, value if isinstance(value, tuple) else [value]):
-                words += [f"{flag(name)}={item}"] if item.startswith("-") else [flag(name), item]
-    return shlex.join(words)

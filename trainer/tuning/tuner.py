@@ -13,11 +13,11 @@ import keras
 from keras_tuner.engine.base_tuner import BaseTuner
 from keras_tuner.engine.trial import Trial
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from trainer.tuning.cluster import Role
 from trainer.tuning.deadline import Deadline, OutOfTimeError, StopAtDeadline
 from trainer.tuning.oracle import Oracle, Plan
-from trainer.tuning.space import Values, as_flags
+from trainer.tuning.space import Values
 from trainer.tuning.trials import number_of
 
 __all__ = ["AllTrialsFailedError", "Scorer", "Tuner"]
@@ -60,7 +60,7 @@ class Tuner(BaseTuner):
 
     def run_trial(self, trial: Trial, deadline: Deadline) -> None:
         values = dict(sorted(trial.hyperparameters.values.items()))
-        logger.info("Trial %d: %s", number_of(trial), as_flags(values))
+        logger.info("Trial %d: %s", number_of(trial), ", ".join(named(*pair) for pair in values.items()))
         started = time.perf_counter()
         try:
             with _quiet():
@@ -91,7 +91,7 @@ class Tuner(BaseTuner):
         except grpc.RpcError as error:
             raise UserError(
                 f"The chief at {self.role.address} does not answer ({error.details()}). "
-                "Start it again with the same --job-dir, and then this worker."
+                f"Start it again with the same {named('job_dir')}, and then this worker."
             ) from None
 
     def _serve_workers(self) -> None:

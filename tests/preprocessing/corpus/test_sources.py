@@ -101,7 +101,7 @@ def test_prose_with_commas_is_no_table(tmp_path):
 
 def test_bytes_that_do_not_fit_are_refused_with_their_place(tmp_path):
     (path := tmp_path / "corpus").write_bytes(b"word\n" * 200_000 + "café\n".encode("cp1252"))
-    with pytest.raises(UserError, match=r"line 200,001 \(byte 1,000,004\).*--encoding"):
+    with pytest.raises(UserError, match=r"line 200,001 \(byte 1,000,004\).*`encoding`"):
         read(path)
     assert read(path, encoding="cp1252").endswith("word\ncafé\n")
 
@@ -111,9 +111,9 @@ def test_bytes_that_do_not_fit_are_refused_with_their_place(tmp_path):
     [
         (lzma.compress(TEXT.encode())[:-20], "utf-8", "damaged or cut off"),
         (b"PK\3\4 and no more", "utf-8", "damaged or cut off"),
-        ("plain words".encode("utf-16-le"), "utf-8", "give --encoding"),
+        ("plain words".encode("utf-16-le"), "utf-8", "give `encoding`"),
         (b"%PDF-1.7\n", "utf-8", "is a PDF"),
-        (b"words", "utf-9", "--encoding utf-9 is unknown"),
+        (b"words", "utf-9", "`encoding` utf-9 is unknown"),
     ],
     ids=["cut xz", "cut zip", "utf-16", "pdf", "unknown encoding"],
 )

@@ -56,7 +56,7 @@ def test_the_table_of_tokens_grows(tokens_of):
     [
         (" \n", {}, "no words"),
         ("one\nword\none\n", {}, "two words"),
-        ("a b a\n", {"min_count": 3}, "--min-count is 3"),
+        ("a b a\n", {"min_count": 3}, "`min_count` is 3"),
         ("a " + "x" * (MAX_TOKEN_BYTES + 1), {}, "10,000 bytes"),
     ],
     ids=["empty", "a word a line", "min-count", "long token"],

@@ -10,7 +10,8 @@ from preprocessing.errors import UserError
 from preprocessing.files import staging
 from preprocessing.files.addresses import default_export_dir
 from preprocessing.files.transfer import writing_folder
-from preprocessing.settings import StageConfig, setting
+from preprocessing.settings import setting
+from trainer.configs.base import StageConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,11 +87,11 @@ def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"train": "ram://nothing/train.csv"}, "Could not read --train ram://nothing/train.csv"),
-        ({"corpus": ("ram://nothing/*.txt",)}, "Nothing matches --corpus"),
-        ({"train": "nosuch://data/train.csv"}, "--train.*'nosuch' not implemented.*Mount"),
-        ({"output": "nosuch://data/v.bin"}, "--output.*Mount"),
-        ({"export_dir": "nosuch://data/models"}, "--export-dir.*Mount"),
+        ({"train": "ram://nothing/train.csv"}, "Could not read `train` ram://nothing/train.csv"),
+        ({"corpus": ("ram://nothing/*.txt",)}, "Nothing matches `corpus`"),
+        ({"train": "nosuch://data/train.csv"}, "`train`.*'nosuch' not implemented.*Mount"),
+        ({"output": "nosuch://data/v.bin"}, "`output`.*Mount"),
+        ({"export_dir": "nosuch://data/models"}, "`export_dir`.*Mount"),
     ],
 )
 def test_a_bad_address_is_refused_before_the_stage_starts(settings, message):

@@ -116,7 +116,7 @@ def test_an_unusual_header_over_numbered_labels_is_no_row(read):
 def test_flags_settle_doubt_and_the_choice_is_logged(read, caplog):
     caplog.set_level("INFO", "preprocessing")
     data = "en,fr,mine,yours\ngood game,beau match,a,x\nmy love,mon amour,a,x\n"
-    with pytest.raises(UserError, match=r"column 1 or 2\. Give --text-column"):
+    with pytest.raises(UserError, match=r"column 1 or 2\. Give `text_column`"):
         read(data)
     assert read(data, text_column="FR", label_column="4") == [("beau match", "x"), ("mon amour", "x")]
     assert "text from column 2 ('fr'), labels from column 4 ('yours')" in caplog.text
@@ -140,7 +140,7 @@ def test_a_label_with_one_row_is_pointed_out(read, caplog):
 
 def test_another_encoding_must_be_named(read):
     data = table(ROWS).encode("utf-16")
-    with pytest.raises(UserError, match="--encoding"):
+    with pytest.raises(UserError, match="`encoding`"):
         read(data)
     assert read(data, encoding="utf-16") == ROWS
 
@@ -166,7 +166,7 @@ GOOD = "good game,1\nlove you,0\nhome run,1\nmiss you,0\n"
         (GOOD, {"names": "love\n"}, "line 1, has the label '1', but .* names only 0 to 0"),
         (GOOD, {"names": "love\n\nball\n"}, "line 2, is empty"),
         (GOOD, {"names": "love\nLove\n"}, "on lines 1 and 2"),
-        ("Satz,Klasse\n" + "guten Tag,froh\n" * 3, {}, "may be a header.*--label-column"),
+        ("Satz,Klasse\n" + "guten Tag,froh\n" * 3, {}, "may be a header.*`label_column=2`"),
         ("".join(f"good game,{at}\n" for at in range(30)), {}, "look like ids"),
         ('[{"text": "good game", "label": 1}]', {}, "one JSON array"),
         ('{"text": "a b", "label": 1}\n{"text": \n', {}, "line 2, is not a JSON object"),

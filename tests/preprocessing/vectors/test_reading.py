@@ -88,7 +88,7 @@ def test_a_binary_word_cut_in_mid_character_is_counted_and_left_out(read, caplog
 
 def test_another_encoding_must_be_named(read):
     data = GLOVE.decode().encode("cp1252")
-    with pytest.raises(UserError, match=r"line 2 .*--encoding"):
+    with pytest.raises(UserError, match=r"line 2 .*`encoding`"):
         read(data)
     assert read(data, encoding="cp1252") == EXPECTED
 

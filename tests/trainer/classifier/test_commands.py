@@ -105,7 +105,7 @@ def test_a_finished_job_neither_trains_nor_exports_again(chinese):
 
 def test_a_changed_job_is_refused_with_what_differs(chinese):
     config, _ = chinese
-    with pytest.raises(UserError, match=r"--dropout was 0\.3 and is now 0\.1; the content of --train has"):
+    with pytest.raises(UserError, match=r"`dropout` was 0\.3 and is now 0\.1; the content of `train` has"):
         classify(replace(config, dropout=0.1, train=config.test))
 
 

@@ -52,7 +52,7 @@ def test_a_table_that_cannot_train_is_refused(load, table, message):
 
 
 def test_a_missing_file_names_its_flag(config):
-    with pytest.raises(UserError, match="Check --test"):
+    with pytest.raises(UserError, match="Check `test`"):
         load_data(replace(config, test="missing.csv"))
 
 

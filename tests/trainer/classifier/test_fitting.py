@@ -9,7 +9,7 @@ import pytest
 from preprocessing.errors import UserError
 from serving.saved_model import text_tensor
 from tests.trainer.classifier.conftest import UNSEEN
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import load_data
 from trainer.classifier.fitting import fit
 from trainer.classifier.release import with_words
@@ -30,7 +30,7 @@ def data(config):
 @pytest.fixture(scope="module", params=ARCHITECTURES)
 def fitted(request, settings, data):
     config = ARCHITECTURES[request.param](**settings | {"epochs": 12, "learning_rate": 0.03})
-    return fit(config, data, Checkpoints())
+    return fit(config, data, CheckpointStore())
 
 
 @pytest.fixture(scope="module")
@@ -101,15 +101,18 @@ def test_a_stopped_fit_carries_on_to_the_weights_of_an_unbroken_one(config, data
         return [keras.callbacks.LambdaCallback(on_epoch_end=count)]
 
     with pytest.raises(KeyboardInterrupt):
-        fit(config, data, Checkpoints(tmp_path), watchers)
-    resumed, unbroken = fit(config, data, Checkpoints(tmp_path), watchers), fit(config, data, Checkpoints())
+        fit(config, data, CheckpointStore(tmp_path), watchers)
+    resumed, unbroken = (
+        fit(config, data, CheckpointStore(tmp_path), watchers),
+        fit(config, data, CheckpointStore()),
+    )
 
     assert epochs == [name for name in (*(f"fold-{n}" for n in range(1, 6)), "all-rows") for _ in range(3)]
     assert resumed.validation["rows"] == resumed.choices["rows"] == len(data.train)
     for got, wanted in zip(resumed.model.get_weights(), unbroken.model.get_weights(), strict=True):
         np.testing.assert_array_equal(got, wanted)
     with pytest.raises(UserError, match="has had 3 epochs"):
-        fit(replace(config, epochs=2), data, Checkpoints(tmp_path))
+        fit(replace(config, epochs=2), data, CheckpointStore(tmp_path))
     tuned = with_words(resumed.model, data)
     moved = (tuned.embedding.get_weights()[0] != data.vocabulary(np.arange(len(data.vectors)))[1]).any(axis=1)
     assert {word for word, has_moved in zip(tuned.encoder.words, moved[2:], strict=True) if has_moved} == set(
@@ -122,11 +125,11 @@ def test_training_stops_when_validation_stops_improving(config, data):
     losses = []
     watcher = keras.callbacks.LambdaCallback(on_epoch_end=lambda _, logs: losses.append(logs["val_loss"]))
     config = replace(config, epochs=30, patience=2, learning_rate=0.05)
-    fitted = fit(config, contrary, Checkpoints(), lambda split: [watcher])
+    fitted = fit(config, contrary, CheckpointStore(), lambda split: [watcher])
     assert fitted.choices["epochs"] == np.argmin(losses) + 1 == len(losses) - 2
 
 
 def test_a_diverging_loss_names_the_epoch_and_saves_nothing(config, data, tmp_path):
-    with pytest.raises(DivergedError, match=r"epoch 1\. Lower --learning-rate"):
-        fit(replace(config, learning_rate=1e38, batch_size=4), data, Checkpoints(tmp_path))
+    with pytest.raises(DivergedError, match=r"epoch 1\. Lower `learning_rate`"):
+        fit(replace(config, learning_rate=1e38, batch_size=4), data, CheckpointStore(tmp_path))
     assert not list(tmp_path.iterdir())

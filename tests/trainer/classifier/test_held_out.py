@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.metrics import f1_score
 
-from trainer.checkpoints import Checkpoints
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import calibrate, fit_mix
 from trainer.classifier.linear import PENALTIES, LinearTrainer, fit_linear
 from trainer.classifier.splits import Split, stratified_splits
@@ -82,7 +82,7 @@ def test_a_linear_head_comes_back_from_its_checkpoint(tmp_path):
     features, targets = drawn(np.zeros(3), rows=300)
     split = Split("only", np.arange(200), np.arange(200, 300))
     first, again = (
-        LinearTrainer("head", lambda _: features, labels, None, 0, Checkpoints(tmp_path))
+        LinearTrainer("head", lambda _: features, labels, None, 0, CheckpointStore(tmp_path))
         for labels in (targets, targets[::-1])
     )
     logits = first.validate([split], np.zeros(3))

@@ -127,9 +127,9 @@ def test_the_rate_falls_to_zero_and_starts_again_with_more_epochs(small, monkeyp
 def test_a_changed_corpus_or_setting_is_refused(small, stop_after, corpus, tmp_path):
     stop_after(1, small(GloveConfig))
     (tmp_path / "longer.txt").write_text(corpus.read_text() + "food1 food2\n")
-    with pytest.raises(UserError, match="--dim was 8 and is now 9; the content of --corpus has changed"):
+    with pytest.raises(UserError, match="`dim` was 8 and is now 9; the content of `corpus` has changed"):
         embed(small(GloveConfig, dim=9, corpus="longer.txt"))
-    with pytest.raises(UserError, match="--model was glove and is now cbow"):
+    with pytest.raises(UserError, match="`model` was glove and is now cbow"):
         embed(small(CbowConfig))
 
 
@@ -159,7 +159,7 @@ def test_few_words_stay_finite_and_a_huge_rate_leaves_the_output_alone(tmp_path,
     config = kind(corpus="few.txt", tokenizer="whitespace", dim=500, output="vectors.bin")
     assert np.isfinite(embed(config).vectors.matrix).all()
     before = (tmp_path / "vectors.bin").read_bytes()
-    with pytest.raises(UserError, match=r"diverged in epoch \d. Lower --learning-rate"):
+    with pytest.raises(UserError, match=r"diverged in epoch \d. Lower `learning_rate`"):
         embed(replace(config, learning_rate=1e6))
     assert (tmp_path / "vectors.bin").read_bytes() == before
 

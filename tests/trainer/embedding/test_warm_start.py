@@ -32,7 +32,7 @@ def test_old_words_keep_their_place_and_new_words_join_them(corpus, old, model):
 
 
 def test_vectors_that_do_not_suit_are_refused(corpus, old):
-    with pytest.raises(UserError, match="--dim is 9, but --init-vectors has 8"):
+    with pytest.raises(UserError, match="`dim` is 9, but `init_vectors` has 8"):
         embed(MODELS["glove"](corpus=corpus, init_vectors="old.bin", dim=9))
     write_vectors(WordVectors(["un", "deux"], np.eye(2)), "french.bin")
     with pytest.raises(UserError, match="in common"):

@@ -71,10 +71,10 @@ def test_the_first_step_runs_from_its_compiled_arguments(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"pipeline": PipelineConfig()}, "--job-dir jobs/pipeline means nothing"),
-        ({"classifier": replace(CLASSIFIER, train="train.csv")}, "--train train.csv"),
-        ({"classifier": replace(CLASSIFIER, vectors="words.bin")}, "--vectors words.bin"),
-        ({"embedding": GloveConfig(corpus=("text8", "books/"))}, "--corpus books/"),
+        ({"pipeline": PipelineConfig()}, "`job_dir` jobs/pipeline means nothing"),
+        ({"classifier": replace(CLASSIFIER, train="train.csv")}, "`train` train.csv"),
+        ({"classifier": replace(CLASSIFIER, vectors="words.bin")}, "`vectors` words.bin"),
+        ({"embedding": GloveConfig(corpus=("text8", "books/"))}, "`corpus` books/"),
     ],
 )
 def test_a_path_that_no_container_would_see_is_refused(tmp_path, changes, message):

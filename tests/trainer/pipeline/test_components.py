@@ -53,7 +53,7 @@ def test_tables_are_read_as_classify_reads_them(tmp_path):
 
 
 def test_a_table_with_no_row_to_spare_asks_for_a_test_table(tmp_path):
-    with pytest.raises(UserError, match="Give --test"):
+    with pytest.raises(UserError, match="Give `test`"):
         split_rows(HybridConfig(train=write_table(tmp_path / "two.csv", [ROWS[0], ROWS[-1]])))
 
 

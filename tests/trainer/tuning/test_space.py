@@ -4,10 +4,11 @@ from dataclasses import replace
 import pytest
 
 from preprocessing.errors import UserError
+from preprocessing.flags import as_flags
 from trainer.configs.classify import ARCHITECTURES, HybridConfig
 from trainer.configs.embed import MODELS, GloveConfig, SoftmaxConfig
 from trainer.task import app
-from trainer.tuning.space import Space, as_flags
+from trainer.tuning.space import Space
 
 
 @pytest.mark.parametrize("kind", [*ARCHITECTURES.values(), *MODELS.values()])
@@ -33,7 +34,7 @@ def test_vectors_to_continue_from_fix_the_dimension():
 
 
 def test_a_search_with_nothing_to_vary_is_refused():
-    with pytest.raises(UserError, match="Leave out one of --dim, --window"):
+    with pytest.raises(UserError, match="Leave out one of `dim`, `window`"):
         Space.around(SoftmaxConfig(), fixed=["dim", "window", "batch_size", "learning_rate"])
 
 

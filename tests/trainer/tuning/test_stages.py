@@ -77,11 +77,11 @@ def test_a_new_winner_replaces_the_old_and_other_input_is_refused(glove, pairs, 
     assert recorded["learning_rate"] == after.findings.best["learning_rate"] > 1e-9
 
     (other := tmp_path / "other.txt").write_text("pizza soup 1\npizza bat 0\n")
-    with pytest.raises(UserError, match="the content of --pairs has changed"):
+    with pytest.raises(UserError, match="the content of `pairs` has changed"):
         tune_embed(poor, JudgeConfig(pairs=str(other)), trials(3), fixed)
-    with pytest.raises(UserError, match="--epochs was 2 and is now 3"):
+    with pytest.raises(UserError, match="`epochs` was 2 and is now 3"):
         tune_embed(replace(poor, epochs=3), pairs, trials(3), fixed)
-    with pytest.raises(UserError, match=r"--learning-rate was searched from .* and is now 1e-09"):
+    with pytest.raises(UserError, match=r"`learning_rate` was searched from .* and is now 1e-09"):
         tune_embed(poor, pairs, trials(3), [*fixed[:-1], "learning_rate"])
 
 
@@ -117,5 +117,5 @@ def test_trials_store_no_copy_of_the_vectors_and_other_sentences_are_refused(fil
     assert result.trained.metrics["validation"]["accuracy"] == best
     assert size(tmp_path / "job_dir") < 1.5 * 4 * matrix.size
 
-    with pytest.raises(UserError, match="the content of --train has changed"):
+    with pytest.raises(UserError, match="the content of `train` has changed"):
         tune_classify(replace(config, train=files["valid"]), trials(3), fixed=["lstm_units", "fine_tune"])

@@ -10,6 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.errors import named
 from preprocessing.vectors import WordVectors
 
 logger = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ class ProbeNeighbors(keras.callbacks.Callback):
         words, order = self.model.vocabulary.words, self.model.output_order
         chosen = [words.index(word) for word in self.probes if word in words]
         if missing := [word for word in self.probes if word not in words]:
-            logger.warning("These --probe-words are not in the vocabulary: %s", ", ".join(missing))
+            logger.warning(f"These {named('probe_words')} are not in the vocabulary: %s", ", ".join(missing))
         chosen = chosen or [order[min(rank, len(order) - 1)] for rank in _PROBE_RANKS]
         self.ids = np.array(list(dict.fromkeys([*chosen, *order[:_CANDIDATES]])))
         self.words = [words[word] for word in self.ids]
