@@ -17,6 +17,7 @@ from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.native import Ints, Longs
 from preprocessing.resources import Resources, require_disk
+from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import standardize
 
 logger = logging.getLogger(__name__)
@@ -68,7 +69,9 @@ class Tokens:
         return (self.read(start, start + size, margin) for start in range(0, len(self), size))
 
 
-def scan(chunks: Callable[[], Iterable[str]], tokenizer: str, folder: Path, resources: Resources) -> None:
+def scan(
+    chunks: Callable[[], Iterable[str]], tokenizer: Tokenizer, folder: Path, resources: Resources
+) -> None:
     """Tokenise the text once, and keep in `folder` all that `select` needs to apply any Selection."""
     interner = Interner()
     folder.mkdir(parents=True, exist_ok=True)
@@ -80,7 +83,7 @@ def scan(chunks: Callable[[], Iterable[str]], tokenizer: str, folder: Path, reso
             resources.require_memory(2 * interner.nbytes, "The table of distinct tokens", remedy)
             bar.update(task, description=f"Reading the corpus: {file.tell() // 4:,} tokens")
     if not interner.size:
-        raise UserError(f"The corpus has no words. Give {named('corpus')} a file with text in it.")
+        raise UserError(f"The corpus has no words. Give {named('corpus')} some text.")
     with replacing(folder / "types.npz") as partial:
         interner.save(partial)
 
@@ -145,13 +148,13 @@ def _choose_words(interner: Interner, selection: Selection) -> tuple[Longs, Voca
     return numbers[chosen[:size]], candidates.take(chosen[:size])
 
 
-def _standardized(chunks: Callable[[], Iterable[str]], tokenizer: str, threads: int) -> Iterator[bytes]:
+def _standardized(chunks: Callable[[], Iterable[str]], tokenizer: Tokenizer, threads: int) -> Iterator[bytes]:
     failures: list[Exception] = []
 
     def blocks() -> Iterator[str]:
         # tf.data would wrap a reader's message in an op's error and a traceback.
         try:
-            yield from _whole_tokens(chunks(), han_stands_alone=tokenizer == "standard")
+            yield from _whole_tokens(chunks(), han_stands_alone=Tokenizer.of(tokenizer).name == "standard")
         except (UserError, OSError) as error:
             failures.append(error)
 

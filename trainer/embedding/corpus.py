@@ -3,11 +3,11 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from preprocessing.corpus.cells import Cells, count_cells
+from preprocessing.corpus.in_memory import save_texts, saved_chunks
 from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.corpus.tokens import Selection, Tokens, is_scanned, scan, select
 from preprocessing.errors import UserError, named
@@ -23,17 +23,23 @@ _SPILL_VERSION = 1
 class Corpus:
     """Each product lies in a folder named after the settings that shape it, so runs and trials share it."""
 
-    def __init__(self, specs: Sequence[str], folder: Path, resources: Resources) -> None:
-        if not specs:
+    def __init__(
+        self, specs: Sequence[str], folder: Path, resources: Resources, texts: Iterable[str] | None = None
+    ) -> None:
+        self.resources, self._spill, self._is_files = resources, folder / "spill", texts is None
+        if texts is not None:
+            self.sources = [self._spill / "texts.txt"]
+            save_texts(texts, self.sources[0])
+            self.digest = digest(self.sources)
+        elif specs:
+            self.sources = find_sources(specs)
+            self.digest = _remembered_digest(self.sources, folder / "corpus.json")
+        else:
             raise UserError(f"{named('corpus')} is missing. Name the text to learn from.")
-        self.sources, self.resources = find_sources(specs), resources
-        self._spill = folder / "spill"
-        self.digest = _remembered_digest(self.sources, folder / "corpus.json")
 
     def tokens(self, config: EmbedConfig) -> Tokens:
-        scanned = self._folder(
-            "text", self.digest, config.tokenizer, config.tokenizer_version, config.table_options()
-        )
+        rules, options = config.tokenizer_rules, config.table_options() if self._is_files else {}
+        scanned = self._folder("text", self.digest, rules.name, rules.version, options)
         keep_unknown = isinstance(config, SoftmaxConfig)
         selection = Selection(config.min_count, config.max_vocab, config.coverage, keep_unknown)
         tokens = Tokens(self._folder("tokens", scanned.name, selection))
@@ -42,8 +48,8 @@ class Corpus:
         if not is_scanned(scanned):
             scanned.mkdir(parents=True, exist_ok=True)
             require_disk(scanned, sum(path.stat().st_size for path in self.sources), "Reading the corpus")
-            chunks = partial(read_chunks, self.sources, **config.table_options())
-            scan(chunks, config.tokenizer, scanned, self.resources)
+            chunks = read_chunks(self.sources, **options) if self._is_files else saved_chunks(self.sources[0])
+            scan(lambda: chunks, rules, scanned, self.resources)
         return select(scanned, selection, tokens.folder)
 
     def cells(self, config: GloveConfig) -> Cells:

@@ -30,10 +30,10 @@ class WarmStart:
     ignores_case: bool
 
     @classmethod
-    def of(cls, config: EmbedConfig) -> "WarmStart | None":
+    def of(cls, config: EmbedConfig, already_read: WordVectors | None = None) -> "WarmStart | None":
         if config.init_vectors is None:
             return None
-        old = read_vectors(config.init_vectors)
+        old = already_read or read_vectors(config.init_vectors)
         if config.dim not in (None, old.dim):
             raise UserError(
                 f"{named('dim')} is {config.dim}, but {named('init_vectors')} has {old.dim}. "

@@ -2,13 +2,14 @@
 
 import logging
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import keras
 
-from preprocessing.errors import UserError, named
+from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.staging import local_files, mirrored_logs
 from preprocessing.native import keep_freed_memory
@@ -46,24 +47,39 @@ class EmbedResult:
     metrics: dict[str, Any]
 
 
-def embed(config: EmbedConfig, *, saves_model: bool = True) -> EmbedResult:
+def embed(
+    config: EmbedConfig,
+    *,
+    texts: Iterable[str] | None = None,
+    saves_model: bool = True,
+    old_vectors: WordVectors | None = None,
+) -> EmbedResult:
     """Train word vectors, or go on with the job in `config.job_dir`, and write them.
+
+    `texts` stands in for `config.corpus`. `old_vectors` is `config.init_vectors`, if it has been read.
 
     >>> embed(SkipGramConfig(corpus="articles.txt", dim=50)).vectors.neighbors("river")
     """
+    if texts is not None and config.corpus:
+        raise UserError(f"{named('texts')} and {named('corpus')} are both given. Give one of them.")
     team = join_team()
-    with local_files(config) as local, open_job(team.job_dir(local.job_dir), "embed") as job:
+    with (
+        aliasing_settings({} if texts is None else {"corpus": "texts"}),
+        local_files(config) as local,
+        open_job(team.job_dir(local.job_dir), "embed") as job,
+    ):
+        local = job.continuing(local)
         output = Path(local.output or job.path / "vectors.bin").expanduser()
         if not team.is_chief:
             job.forget_settings()  # The chief's folder decides what may be resumed.
-            vectors = _trained(local, job, team)[1]
+            vectors = _trained(local, job, team, texts, old_vectors)[1]
             shutil.rmtree(job.path)
             return EmbedResult(vectors, None, job.path, {})
         check_output_name(output)
         require_writable(output.parent, "output")
         output.parent.mkdir(parents=True, exist_ok=True)
         with mirrored_logs(job.log_root):
-            model, vectors = _trained(local, job, team)
+            model, vectors = _trained(local, job, team, texts, old_vectors)
             write_vectors(vectors, output)
             write_projector(vectors, job.log_root)
         if saves_model:
@@ -79,11 +95,13 @@ def _checkpoint(job: Job) -> Checkpoint:
     return Checkpoint(job.checkpoints / "state.npz")
 
 
-def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel, WordVectors]:
+def _trained(
+    config: EmbedConfig, job: Job, team: Team, texts: Iterable[str] | None, old_vectors: WordVectors | None
+) -> tuple[EmbeddingModel, WordVectors]:
     resources = Resources.of(config.threads, config.memory_bytes())
     if config.memory is None:  # The default cap leaves room for what is kept.
         keep_freed_memory()
-    corpus = Corpus(config.corpus, job.checkpoints, resources)
+    corpus = Corpus(config.corpus, job.checkpoints, resources, texts)
     if config.output and Path(config.output).resolve() in map(Path.resolve, corpus.sources):
         raise UserError(f"{named('output')} {config.output} would replace the corpus. Name another file.")
     settings, inputs = config.result_settings(), {"corpus": corpus.digest}
@@ -92,7 +110,7 @@ def _trained(config: EmbedConfig, job: Job, team: Team) -> tuple[EmbeddingModel,
     team.require_agreement((settings, inputs, config.epochs, config.rounds))
     job.begin(config, inputs)
     try:
-        warm_start = WarmStart.of(config)
+        warm_start = WarmStart.of(config, old_vectors)
         model = _train(config, corpus, warm_start, job, team)
     except UserError:
         # With no epoch to protect, the folder stays free for the corrected command.
