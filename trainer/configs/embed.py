@@ -1,6 +1,7 @@
 """The settings of the embedding stage."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -10,6 +11,10 @@ from trainer.configs.base import StageConfig
 
 __all__ = ["MODELS", "CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
 
+SearchSpace = Mapping[str, tuple[Any, ...]]
+
+_DIMS = (50, 100, 200, 300)
+
 
 @dataclass(frozen=True, kw_only=True)
 class EmbedConfig(StageConfig):
@@ -17,6 +22,8 @@ class EmbedConfig(StageConfig):
 
     model: ClassVar[str]
     default_dim: ClassVar[int] = 100
+    # Nothing here may change the vocabulary: fewer words would win by leaving out the hard questions.
+    search_space: ClassVar[SearchSpace] = {"dim": _DIMS}
 
     corpus: tuple[str, ...] = path_setting(
         "Text to learn from: files, folders, globs, or the name text8 or enwik8.", ()
@@ -91,6 +98,14 @@ class GloveConfig(EmbedConfig):
     """GloVe, which fits the logarithms of co-occurrence counts."""
 
     model: ClassVar[str] = "glove"
+    search_space: ClassVar[SearchSpace] = {
+        "dim": _DIMS,
+        "window": (5, 10, 15),
+        "weighting": ("count", "distance"),
+        "x_max": (5.0, 10.0, 25.0, 50.0, 100.0),
+        "alpha": (0.5, 0.75, 1.0),
+        "learning_rate": (0.025, 0.05, 0.1, 0.2),
+    }
 
     window: int = 15
     epochs: int = 15
@@ -104,6 +119,14 @@ class GloveConfig(EmbedConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class NegativeSamplingConfig(EmbedConfig):
+    search_space: ClassVar[SearchSpace] = {
+        "dim": _DIMS,
+        "window": (2, 3, 5, 8, 12),
+        "negatives": (3, 5, 10, 15),
+        "subsample": (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2),
+        "learning_rate": (0.0125, 0.025, 0.05, 0.075, 0.1),
+    }
+
     negatives: int = setting("Words drawn at random against each true one.", 5, at_least=1, at_most=1000)
     subsample: float = setting(
         "Share of the corpus above which a word is thinned out; 0 keeps all.", 1e-4, at_least=0, at_most=1
@@ -122,6 +145,10 @@ class CbowConfig(NegativeSamplingConfig):
     """The continuous bag of words with negative sampling."""
 
     model: ClassVar[str] = "cbow"
+    search_space: ClassVar[SearchSpace] = {
+        **NegativeSamplingConfig.search_space,
+        "learning_rate": (0.05, 0.1, 0.2, 0.3, 0.4),
+    }
 
     learning_rate: float = 0.2
 
@@ -132,6 +159,12 @@ class SoftmaxConfig(EmbedConfig):
 
     model: ClassVar[str] = "softmax"
     default_dim: ClassVar[int] = 300
+    search_space: ClassVar[SearchSpace] = {
+        "dim": _DIMS,
+        "window": (1, 2, 3, 5),
+        "batch_size": (64, 128, 256),
+        "learning_rate": (0.25, 0.5, 1.0, 2.0, 4.0),
+    }
 
     min_count: int = 1
     max_vocab: int | None = 10_000
