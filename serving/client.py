@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypeVar
 
 import httpx
 import orjson
 import tenacity
 
 from preprocessing.errors import UserError
+from preprocessing.tables.in_memory import checked_texts
 
-__all__ = ["Client", "Prediction", "ServerError"]
+__all__ = ["Client", "LabelPrediction", "Prediction", "ServerError"]
 
 _BUSY_STATUSES = {429, 502, 503, 504}
 _CHUNK_BYTES = 2**19  # Under the megabyte that proxies commonly allow.
@@ -25,6 +26,27 @@ class Prediction:
     emojified: str
     top_emojis: list[str]
     top_scores: list[float]
+
+
+@dataclass(frozen=True, slots=True)
+class LabelPrediction:
+    """One row of the export's `labels` signature.
+
+    `label` is empty where the model abstains. Several labels are joined by the model's separator.
+    """
+
+    label: str
+    score: float
+    top_labels: list[str]
+    top_scores: list[float]
+
+    @classmethod
+    def of(cls, prediction: Prediction) -> Self:
+        """The same answer from an export that has no `labels` signature."""
+        return cls(prediction.emoji, prediction.top_scores[0], prediction.top_emojis, prediction.top_scores)
+
+
+Answer = TypeVar("Answer", Prediction, LabelPrediction)
 
 
 class ServerError(UserError):
@@ -75,11 +97,25 @@ class Client:
 
     def stream(self, texts: Iterable[str]) -> Iterator[Prediction]:
         """As `predict`, but it holds only one chunk at a time."""
-        for row in self._rows(texts, "serving_default"):
-            try:
-                yield Prediction(row["emoji"], row["emojified"], row["top_emojis"], row["top_scores"])
-            except (KeyError, TypeError):
-                raise ServerError(f"The model at {self._shown_url} is not an Emojify export.", 200) from None
+        return self._answers(Prediction, texts, "serving_default")
+
+    def labels(self, texts: Iterable[str]) -> list[LabelPrediction]:
+        """The label or labels of each sentence, in order."""
+        return list(self.stream_labels(texts))
+
+    def stream_labels(self, texts: Iterable[str]) -> Iterator[LabelPrediction]:
+        """As `labels`, but it holds only one chunk at a time."""
+        has_signature = True
+        for chunk in chunks(checked_texts(texts), self._chunk_size):
+            if has_signature:
+                try:
+                    yield from self._answers(LabelPrediction, chunk, "labels")
+                except ServerError as error:
+                    if error.status != httpx.codes.BAD_REQUEST or "signature" not in str(error).lower():
+                        raise
+                    has_signature = False
+            if not has_signature:
+                yield from map(LabelPrediction.of, self.stream(chunk))
 
     def embed(self, texts: Iterable[str]) -> list[list[float]]:
         """A vector for each sentence, in order."""
@@ -94,10 +130,16 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _answers(self, kind: type[Answer], texts: Iterable[str], signature_name: str) -> Iterator[Answer]:
+        names = [field.name for field in fields(kind)]
+        for row in self._rows(texts, signature_name):
+            try:
+                yield kind(*(row[name] for name in names))
+            except (KeyError, TypeError):
+                raise ServerError(f"The model at {self._shown_url} is not an Emojify export.", 200) from None
+
     def _rows(self, texts: Iterable[str], signature_name: str) -> Iterator[Any]:
-        if isinstance(texts, str):
-            raise TypeError("texts must be a list of sentences, but it is one string.")
-        for chunk in chunks(texts, self._chunk_size):
+        for chunk in chunks(checked_texts(texts), self._chunk_size):
             yield from self._retrying(self._ask, chunk, signature_name)
 
     def _ask(self, texts: list[str], signature_name: str) -> list[Any]:

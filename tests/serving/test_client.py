@@ -11,7 +11,7 @@ from itertools import count, islice
 import pytest
 
 from preprocessing.errors import UserError
-from serving.client import Client, ServerError
+from serving.client import Client, LabelPrediction, ServerError
 
 
 class Scripted(BaseHTTPRequestHandler):
@@ -119,6 +119,29 @@ def test_a_lasting_fault_is_named_and_not_retried(stub, reply, message):
     with Client(stub.url) as client, pytest.raises(ServerError, match=message):
         client.predict(["hi"])
     assert len(stub.requests) == 1
+
+
+def test_labels_come_from_their_signature(stub):
+    row = {"label": "a|b", "score": 0.9, "top_labels": ["a", "b"], "top_scores": [0.9, 0.8]}
+    stub.script = [(200, json.dumps({"predictions": [row]}))]
+    with Client(stub.url) as client:
+        assert client.labels(["hi"]) == [LabelPrediction("a|b", 0.9, ["a", "b"], [0.9, 0.8])]
+
+
+def test_an_export_without_that_signature_is_asked_for_it_once(stub):
+    stub.script = [
+        (400, json.dumps({"error": 'Serving signature name: "labels" not found in signature def'}))
+    ]
+    with Client(stub.url, chunk_size=1) as client:
+        assert client.labels(["a", "b"]) == [LabelPrediction("⚾", 1, ["⚾"], [1])] * 2
+    assert [texts for _, texts in stub.requests] == [["a"], ["a"], ["b"]]
+
+
+@pytest.mark.parametrize(("texts", "message"), [({"text": ["a"]}, "one column"), (["a", None], "Row 1")])
+def test_what_is_no_column_of_texts_is_not_sent(stub, texts, message):
+    with Client(stub.url) as client, pytest.raises(UserError, match=message):
+        client.predict(texts)
+    assert not stub.requests
 
 
 def test_it_imports_no_tensorflow():
