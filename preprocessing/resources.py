@@ -1,6 +1,5 @@
 """The cores, memory and disk that a run may use."""
 
-import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,14 +45,6 @@ def require_disk(folder: Path, needed: int, what: str) -> None:
             f"{what} needs about {size_text(needed)} of disk, but {folder} has {size_text(free)} free. "
             f"Make room, or put {named('job_dir')} on another disk."
         )
-
-
-def require_writable(folder: Path, setting: str) -> None:
-    """Refuse a folder that cannot be made or written, before any time is spent on what would go there."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        cause = "cannot be written" if nearest.is_dir() else "is a file, not a folder"
-        raise UserError(f"{nearest} {cause}. Name another {named(setting)}.")
 
 
 def size_text(size: int) -> str:

@@ -1,8 +1,10 @@
 """A SavedModel in a session, which is how TensorFlow Serving runs one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +14,8 @@ from google.protobuf.message import DecodeError
 from tensorflow.core.protobuf.config_pb2 import CallableOptions
 
 from preprocessing.errors import UserError
+from preprocessing.files.addresses import local_path
+from preprocessing.files.transfer import mirror, reporting_failure
 from serving.export.card import read_card
 from serving.export.versions import find_version
 
@@ -32,6 +36,8 @@ class ExportedModel:
 
     def __init__(self, path: str | Path, *, intra_op_threads: int = 0, inter_op_threads: int = 0) -> None:
         self.path = find_version(path)
+        self._copies = ExitStack()
+        self.local_folder = local_path(self.path) or self._copy()
         config = tf.compat.v1.ConfigProto(
             allow_soft_placement=True,
             intra_op_parallelism_threads=intra_op_threads,
@@ -41,7 +47,7 @@ class ExportedModel:
         self._callables: dict[str, tuple[Callable[..., list[Any]], dict[str, Any], list[str]]] = {}
         try:
             with self._session.graph.as_default():
-                graph = tf.compat.v1.saved_model.load(self._session, [tf.saved_model.SERVING], self.path)
+                graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(self.local_folder))
         except (tf.errors.OpError, DecodeError, OSError, RuntimeError, ValueError) as error:
             self.close()
             cause = str(error).removeprefix("Graph execution error:").strip().partition("\n")[0]
@@ -51,6 +57,12 @@ class ExportedModel:
             name: type(signature).FromString(signature.SerializeToString())
             for name, signature in graph.signature_def.items()
         }
+
+    def _copy(self) -> Path:
+        """It stays until `close`, since a graph may read its assets at any time."""
+        scratch = self._copies.enter_context(TemporaryDirectory(prefix="emojify-"))
+        with reporting_failure(f"read {self.path}"):
+            return mirror(self.path, Path(scratch))
 
     @cached_property
     def card(self) -> dict[str, Any]:
@@ -107,6 +119,7 @@ class ExportedModel:
         """Free the weights and tables. Call it only once no `run` is under way."""
         self._callables.clear()
         self._session.close()
+        self._copies.close()
 
     def __enter__(self) -> Self:
         return self

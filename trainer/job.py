@@ -1,9 +1,8 @@
 """The job folder: what a run was asked to do, how far it got and what it scored."""
 
-import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
@@ -16,7 +15,7 @@ import filelock
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.formats import check_format
-from preprocessing.resources import require_writable
+from preprocessing.files.transfer import require_writable
 from preprocessing.settings import about
 from trainer.configs.base import StageConfig
 
@@ -182,12 +181,3 @@ def open_job(job_dir: str | None, stage: str) -> Iterator[Job]:
         raise
     finally:
         lock.release()
-
-
-def digest(paths: Iterable[str | Path]) -> str:
-    """The SHA-256 of one file, or of the digests of several."""
-    digests = []
-    for path in paths:
-        with Path(path).open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()

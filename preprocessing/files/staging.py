@@ -15,13 +15,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import tensorflow as tf
-
 from preprocessing.errors import UserError, named
-from preprocessing.files.addresses import default_export_dir, has_scheme, local_path
-from preprocessing.files.transfer import download, reporting_failure, upload
-from preprocessing.resources import require_writable
-from preprocessing.settings import Config
+from preprocessing.files.addresses import default_export_dir, exists, has_scheme, local_path
+from preprocessing.files.transfer import mirror, mirror_matches, reporting_failure, require_writable, upload
+from preprocessing.settings import Config, PathUse, about
 
 logger = logging.getLogger(__name__)
 
@@ -34,72 +31,65 @@ ConfigT = TypeVar("ConfigT", bound=Config)
 def local_files(config: ConfigT) -> Iterator[ConfigT]:
     """Yield `config` with a local file in the place of each address, such as gs://bucket/train.csv.
 
-    Inputs are copied in first. `output` is copied out if the block ends without an error.
+    A destination that cannot be written is refused first. Then inputs are copied in. An output is copied
+    out if the block writes it and ends without an error.
     """
+    check_destinations(config)
     with tempfile.TemporaryDirectory(prefix="emojify-") as scratch:
         changes: dict[str, Any] = {}
-        uploads: list[tuple[Path, str]] = []
-        for name, value in ((field.name, getattr(config, field.name)) for field in fields(config)):
+        uploads: dict[Path, str] = {}
+        for name, value, use in path_settings(config):
             folder = Path(scratch, name)
-            if isinstance(value, tuple | list) and any(map(_is_address, value)):
-                matches = [match for address in value for match in _expand(address, name)]
-                copies = (_fetch(match, folder / str(index), name) for index, match in enumerate(matches))
-                changes[name] = type(value)(copies)
-            elif not _is_address(value) or name == "job_dir":
+            if isinstance(value, tuple):
+                changes[name] = tuple(copy for each in value for copy in _fetch(each, folder, name, True))
+            elif value is None or not has_scheme(value):
                 continue
-            elif (path := local_path(value)) is not None:
-                changes[name] = str(path)
-            elif name == "export_dir":
-                _make_folder(value, name)
-            elif name == "output":
-                _make_folder(posixpath.dirname(value), name)
+            elif use == "read" or local_path(value):
+                [changes[name]] = _fetch(value, folder, name)
+            elif use == "write":
                 folder.mkdir()
                 changes[name] = str(folder / posixpath.basename(value))
-                uploads.append((Path(changes[name]), value))
-            else:
-                changes[name] = _fetch(value, folder, name)
+                uploads[Path(changes[name])] = value
         yield replace(config, **changes)
-        for file, address in uploads:
-            with reporting_failure(f"write {address}"):
-                upload(file, address)
+        for file in filter(Path.exists, uploads):
+            with reporting_failure(f"write {uploads[file]}"):
+                upload(file, uploads[file])
+
+
+def path_settings(config: Config) -> Iterator[tuple[str, Any, PathUse]]:
+    """The name, value and use of each setting that is a path, with the default export folder filled in."""
+    for name in (field.name for field in fields(config)):
+        if use := about(type(config), name).path:
+            value = getattr(config, name)
+            yield name, (value or default_export_dir()) if use == "export" else value, use
+
+
+def check_destinations(config: Config) -> None:
+    """Refuse an output or an export folder that cannot be written. `local_files` begins with this."""
+    for name, value, use in path_settings(config):
+        if use == "export":
+            require_writable(value, name)
+        elif use == "write" and value:
+            if value.endswith("/") or ((path := local_path(value)) and path.is_dir()):
+                raise UserError(f"{value} is a folder. Name a file as {named(name)}.")
+            require_writable(posixpath.dirname(value), name)
 
 
 def check_export_dir(export_dir: str | None) -> None:
-    """Refuse a local folder that cannot take an export. `local_files` tries an address."""
-    if (path := local_path(export_dir or default_export_dir())) is not None:
-        require_writable(path, "export_dir")
+    require_writable(export_dir or default_export_dir(), "export_dir")
 
 
-def _is_address(value: object) -> bool:
-    return isinstance(value, str) and has_scheme(value)
-
-
-def _make_folder(address: str, setting: str) -> None:
-    """Storage that cannot be reached should stop a run before it trains, not after."""
-    with reporting_failure(f"use {address} for {named(setting)}"):
-        tf.io.gfile.makedirs(address)
-
-
-def _expand(address: str, setting: str) -> list[str]:
-    """The matches of a remote glob. A local one is left to the stage."""
-    if local_path(address) is not None or not set(address) & set("*?["):
-        return [address]
-    with reporting_failure(f"read {named(setting)} {address}"):
-        matches = sorted(tf.io.gfile.glob(address))
-    if not matches:
-        raise UserError(f"Nothing matches {named(setting)} {address}. Check the pattern.")
-    return matches
-
-
-def _fetch(address: str, folder: Path, setting: str) -> str:
-    if (path := local_path(address)) is not None:
-        return str(path) if has_scheme(address) else address
-    # The name stays, since it tells a reader the format and the compression.
-    copy = folder / posixpath.basename(address.rstrip("/"))
+def _fetch(address: str, folder: Path, setting: str, may_be_glob: bool = False) -> list[str]:
+    """The local copy of an address, or of each match of a remote glob. A local glob is left to the stage."""
+    if local_path(address) is not None:
+        return [address.removeprefix("file://")]
     logger.info("Copying %s", address)
     with reporting_failure(f"read {named(setting)} {address}"):
-        download(address, copy)
-    return str(copy)
+        if not (may_be_glob and set(address) & set("*?[")) or exists(address):
+            return [str(mirror(address, folder))]
+        if matches := mirror_matches(address, folder):
+            return list(map(str, matches))
+    raise UserError(f"Nothing matches {named(setting)} {address}. Check the pattern.")
 
 
 @contextmanager
@@ -137,6 +127,6 @@ def _copy_changed(folder: Path, address: str, copied: dict[Path, tuple[int, int]
                 if copied.get(file) != (state := (status.st_mtime_ns, status.st_size)):
                     upload(file, posixpath.join(address, file.relative_to(folder).as_posix()))
                     copied[file] = state
-    except tf.errors.OpError as error:
+    except (OSError, UserError) as error:
         # A model is worth more than its charts, which stay in the job folder.
-        logger.warning("Could not copy the logs to %s: %s", address, error.message)
+        logger.warning("Could not copy the logs to %s: %s", address, error)

@@ -1,47 +1,61 @@
-"""Copying files to and from any address that `tf.io.gfile` opens."""
+"""Copying files to and from any path or address."""
 
+import glob
+import os
 import posixpath
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import tensorflow as tf
-
-from preprocessing.errors import UserError
-from preprocessing.files.addresses import local_path
+from preprocessing.errors import UserError, named
+from preprocessing.files.addresses import file_system, list_files, local_path
+from preprocessing.files.atomic import replacing
+from preprocessing.files.failures import storage_failure
 
 
 @contextmanager
 def reporting_failure(action: str) -> Iterator[None]:
-    """Turn TensorFlow's file errors (no such file, no access, no room) into "Could not `action`"."""
+    """Turn a failure of storage (no such file, no access, no room) into "Could not `action`"."""
     try:
         yield
-    except tf.errors.UnimplementedError as error:
-        raise UserError(
-            f"Could not {action}: {error.message}. Mount the storage as a folder, or copy the files yourself."
-        ) from error
-    except tf.errors.OpError as error:
-        raise UserError(f"Could not {action}: {error.message}") from error
+    except Exception as error:
+        if (cause := storage_failure(error)) is None:
+            raise
+        raise UserError(f"Could not {action}: {cause}.") from error
+
+
+def require_writable(folder: str | Path, setting: str) -> None:
+    """Refuse a folder that cannot be made or written, before any time is spent on what would go there."""
+    if (local := local_path(folder)) is not None:
+        nearest = next(path for path in (local, *local.absolute().parents) if os.path.lexists(path))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            cause = "cannot be written" if nearest.is_dir() else "is a file, not a folder"
+            raise UserError(f"{nearest} {cause}. Name another {named(setting)}.")
+        return
+    # Only a write tells whether a bucket takes one.
+    probe = posixpath.join(folder, f".probe-{uuid.uuid4().hex}")
+    with reporting_failure(f"write to {folder} for {named(setting)}"), tempfile.NamedTemporaryFile() as empty:
+        upload(Path(empty.name), probe)
+    with suppress(OSError), file_system(probe) as (store, name):  # A role may add files and not delete them.
+        store.rm_file(name)
 
 
 def upload(file: Path, address: str) -> None:
     """Copy one file. What was at `address` stays until the whole of the new file has arrived."""
-    folder = posixpath.dirname(address)
-    tf.io.gfile.makedirs(folder)
-    if tf.io.gfile.exists(address):
-        partial = posixpath.join(folder, f".partial-{uuid.uuid4().hex}")
-        tf.io.gfile.copy(str(file), partial)
-        tf.io.gfile.rename(partial, address, overwrite=True)
+    if (path := local_path(address)) is not None:
+        with replacing(path) as partial:
+            shutil.copyfile(file, partial)
     else:
-        tf.io.gfile.copy(str(file), address)
+        with file_system(address) as (store, name):
+            store.put_file(str(file), name)
 
 
 def upload_folder(folder: Path, address: str, *, last: str | None = None) -> None:
     """Copy everything under `folder`, ending with the file called `last`."""
-    files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    for name in sorted(files, key=lambda name: name == last):
+    for name in sorted(list_files(folder), key=lambda name: name == last):
         upload(folder / name, posixpath.join(address, name))
 
 
@@ -60,12 +74,41 @@ def writing_folder(address: str) -> Iterator[Path]:
 
 def download(address: str, target: Path) -> None:
     """Copy a file, or a folder and everything under it, to `target`."""
-    if tf.io.gfile.isdir(address):
-        target.mkdir(parents=True, exist_ok=True)
-        for name in tf.io.gfile.listdir(address):
-            # An object's name is any string, and must not lead out of the target.
-            if (name := name.strip("/")) not in ("", ".", ".."):
-                download(posixpath.join(address, name), target / name)
-    else:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        tf.io.gfile.copy(address, str(target), overwrite=True)
+    with file_system(address) as (store, name):
+        if store.info(name)["type"] == "directory":
+            copies = {f"{name}/{file}": _inside(target, file) for file in list_files(address)}
+            target.mkdir(parents=True, exist_ok=True)
+        else:
+            copies = {name: target}
+        for file, copy in copies.items():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            store.get_file(file, str(copy))
+
+
+def mirror(address: str, root: Path) -> Path:
+    """Copy gs://bucket/a.csv to ROOT/gs/bucket/a.csv. The name tells a reader the format."""
+    copy = _inside(root, address)
+    download(address, copy)
+    return copy
+
+
+def mirror_matches(pattern: str, root: Path) -> list[Path]:
+    """Copy what a remote glob matches as `mirror` does, and return what it matches among the copies."""
+    scheme = pattern.partition("://")[0]
+    try:
+        with file_system(pattern) as (store, name):
+            matches = store.glob(name)
+    except FileNotFoundError:
+        return []
+    for match in matches:
+        address = f"{scheme}://{match.removeprefix(f'{scheme}://')}"
+        if not _inside(root, address).exists():  # It came with its folder.
+            mirror(address, root)
+    # Matching again gives a local glob's rules, as for hidden files.
+    local = _inside(Path(glob.escape(str(root))), pattern)
+    return sorted(map(Path, glob.glob(str(local), recursive=True)))  # noqa: PTH207
+
+
+def _inside(folder: Path, name: str) -> Path:
+    """An object's name is any string, and must not lead out of the folder."""
+    return folder.joinpath(*(part for part in name.replace("://", "/", 1).split("/") if part != ".."))

@@ -13,6 +13,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from preprocessing.errors import UserError
+from preprocessing.files.addresses import read_bytes
 from preprocessing.files.formats import check_format
 
 CARD_FILE = "assets.extra/model_card.json"
@@ -51,9 +52,8 @@ def _library_versions() -> dict[str, str]:
 def read_card(version_folder: str) -> dict[str, Any]:
     path = posixpath.join(version_folder, CARD_FILE)
     try:
-        with tf.io.gfile.GFile(path, "rb") as file:
-            card = orjson.loads(file.read())
-    except (tf.errors.NotFoundError, ValueError):
+        card = orjson.loads(read_bytes(path))
+    except (FileNotFoundError, ValueError):
         raise UserError(f"{path} is missing or damaged. Name a folder that Emojify exported.") from None
     check_format(card, FORMAT_VERSION, path)
     return card

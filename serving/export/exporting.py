@@ -35,7 +35,7 @@ class ExportMismatchError(RuntimeError):
 def export(model: Classifier, export_dir: str, card: Mapping[str, Any], examples: Sequence[str]) -> str:
     """Add `model` as the next version under `export_dir`, and return that version's folder.
 
-    `export_dir` is a path or any address that `tf.io.gfile` opens. `card` holds the scores, data digests
+    `export_dir` is a path or an address such as s3://bucket/models. `card` holds the scores, data digests
     and settings for the model card. The version appears only after it has been loaded back and has given
     the model's own answers to `examples`.
     """

@@ -8,14 +8,12 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 import filelock
-import tensorflow as tf
 
 from preprocessing.errors import UserError
-from preprocessing.files.addresses import local_path
+from preprocessing.files.addresses import exists, file_system, list_folder, local_path
 from preprocessing.files.transfer import reporting_failure, upload_folder
 
 GRAPH_FILE = "saved_model.pb"
@@ -28,10 +26,9 @@ def version_folders(base_path: str | Path) -> dict[int, str]:
 
     As for TensorFlow Serving, a version is any child whose name is a number, whole or broken: `007` is 7.
     """
-    base_path = str(base_path)
     try:
-        names = [name.strip("/") for name in tf.io.gfile.listdir(base_path)]
-    except tf.errors.NotFoundError:
+        names = list_folder(base_path)
+    except FileNotFoundError:
         return {}
     numbered = [name for name in names if re.fullmatch("[0-9]+", name) and int(name) <= _MAX_VERSION]
     return {int(name): posixpath.join(base_path, name) for name in sorted(numbered, key=int)}
@@ -42,13 +39,16 @@ def list_versions(base_path: str | Path) -> list[int]:
     return list(version_folders(base_path))
 
 
+def has_graph(folder: str) -> bool:
+    return exists(posixpath.join(folder, GRAPH_FILE))
+
+
 def find_version(path: str | Path) -> str:
     """`path` itself if it is a SavedModel, or else the highest version under it that has a graph."""
     path = str(path)
     with reporting_failure(f"read {path}"):
-        versions = version_folders(path).values() if tf.io.gfile.isdir(path) else []
-        for folder in [path, *reversed(list(versions))]:
-            if tf.io.gfile.isdir(folder) and tf.io.gfile.exists(posixpath.join(folder, GRAPH_FILE)):
+        for folder in [path, *reversed(version_folders(path).values())]:
+            if has_graph(folder):
                 return folder
     raise UserError(
         f"There is no export in {path}. Train one with `emojify run`, "
@@ -89,45 +89,51 @@ def _owning(draft: Path) -> Iterator[None]:
 def publish(draft: Path, base_path: str) -> str:
     """Make a finished draft the next version under `base_path`, and return that version's folder."""
     base = local_path(base_path)
-    return _upload(draft, base_path) if base is None else str(_rename(draft, base))
+    return _upload(draft, _free_version(base_path)) if base is None else _rename(draft, base)
 
 
-def _next_number(base_path: str | Path) -> int:
-    return max(list_versions(base_path), default=0) + 1
+def _free_version(base_path: str | Path) -> str:
+    """One listing is not trusted, since a store that fails for a moment may say that it is empty."""
+    number = max(list_versions(base_path) + list_versions(base_path), default=0) + 1
+    while exists(version := posixpath.join(base_path, str(number))):
+        number += 1
+    return version
 
 
-def _rename(draft: Path, base: Path) -> Path:
+def _rename(draft: Path, base: Path) -> str:
     # Otherwise a power cut could keep the new name and lose the bytes under it.
     for path in [*draft.rglob("*"), draft]:
         _flush(path)
-    for number in count(_next_number(base)):
-        version = base / str(number)
+    while True:
+        version = Path(_free_version(base))
         try:
-            draft.rename(version)
+            return str(draft.rename(version))
         except OSError:
             # A rename never replaces a folder that holds files, so of two exports one wins the number.
-            if version.exists():
-                continue
-            raise
-        break
-    return version
+            # If the number is still free, this is a mounted bucket, which cannot rename a folder.
+            with suppress(FileExistsError):
+                version.mkdir()
+                break
+    return _upload(draft, str(version))
 
 
 def _flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError:
+        if not path.is_dir():  # Some mounts cannot flush a folder.
+            raise
     finally:
         os.close(descriptor)
 
 
-def _upload(draft: Path, base_path: str) -> str:
+def _upload(draft: Path, version: str) -> str:
     """Object stores cannot rename a folder, but no server loads a version before its graph is there."""
-    version = posixpath.join(base_path, str(_next_number(base_path)))
     try:
         upload_folder(draft, version, last=GRAPH_FILE)
     except BaseException:
-        with suppress(tf.errors.OpError):
-            tf.io.gfile.rmtree(version)
+        with suppress(OSError), file_system(version) as (store, name):
+            store.rm(name, recursive=True)
         raise
     return version

@@ -4,7 +4,6 @@ The file is a TFRecord of `PredictionLog` messages. The few fields that it needs
 tensorflow-serving-api pins a TensorFlow of its own.
 """
 
-import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -66,11 +65,11 @@ def write_warmup(version_folder: Path, requests: Iterable[Request]) -> None:
 
 def read_warmup(version_folder: str | Path) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     """Yield a version's predict requests, if it has any. Records of other kinds are passed over."""
-    path = posixpath.join(version_folder, WARMUP_FILE)
-    if not tf.io.gfile.exists(path):
+    path = Path(version_folder, WARMUP_FILE)
+    if not path.exists():
         return
     try:
-        for number, record in enumerate(tf.compat.v1.io.tf_record_iterator(path), 1):
+        for number, record in enumerate(tf.compat.v1.io.tf_record_iterator(str(path)), 1):
             if number > MAX_RECORDS:
                 raise UserError(f"{path} has more than {MAX_RECORDS} records. Keep fewer.")
             log = _PredictionLog.FromString(record)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 
+from serving.export.versions import has_graph
 from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
 from serving.server.batching import Batcher
@@ -84,7 +85,7 @@ class Servable:
 
 def _load_warm(folder: str, options: Options) -> ExportedModel:
     # ExportedModel would also take a folder of versions, which a version must not be.
-    if not tf.io.gfile.isdir(folder) or not tf.saved_model.contains_saved_model(folder):
+    if not has_graph(folder):
         raise FileNotFoundError(f"{folder} has no saved_model.pb.")
     model = ExportedModel(
         folder,
@@ -92,7 +93,7 @@ def _load_warm(folder: str, options: Options) -> ExportedModel:
         inter_op_threads=options.tensorflow_inter_op_parallelism,
     )
     try:
-        for signature_name, inputs in read_warmup(folder) if options.enable_model_warmup else ():
+        for signature_name, inputs in read_warmup(model.local_folder) if options.enable_model_warmup else ():
             model.run(signature_name, inputs)
     except BaseException:
         model.close()

@@ -4,16 +4,15 @@ import asyncio
 import ctypes
 import gc
 import logging
-import posixpath
 import sys
-from collections.abc import Hashable
 from typing import Any
 
 import tensorflow as tf
 
 from preprocessing.errors import UserError
+from preprocessing.files.addresses import exists, list_files
 from preprocessing.files.transfer import reporting_failure
-from serving.export.versions import version_folders
+from serving.export.versions import has_graph, version_folders
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.servable import Servable
@@ -29,7 +28,7 @@ class Watcher:
         self._options = options
         self._metrics = metrics
         self._statuses: dict[int, dict[str, Any]] = {}
-        self._broken: dict[int, Hashable] = {}  # How each broken version's files were when it was tried.
+        self._broken: dict[int, object] = {}  # How each broken version's files were when it was tried.
         metrics.version.set_function(lambda: self.current.version if self.current else -1)
         metrics.waiting_rows.set_function(lambda: self.current.batcher.waiting_rows if self.current else 0)
 
@@ -44,7 +43,7 @@ class Watcher:
             return
         if self._broken:
             raise UserError(f"No version in {base_path} can be loaded. Export the model again.")
-        if tf.saved_model.contains_saved_model(base_path):
+        if has_graph(base_path):
             raise UserError(f"{base_path} is one version. --model_base_path is the folder that holds 1, 2...")
         if not self._options.file_system_poll_wait_seconds:
             raise UserError(f"{base_path} has no version, and --file_system_poll_wait_seconds=0 looks once.")
@@ -115,7 +114,7 @@ class Watcher:
 
 def _scan(base_path: str) -> dict[int, str]:
     with reporting_failure(f"read {base_path}"):
-        if not tf.io.gfile.isdir(base_path):
+        if not exists(base_path):
             raise UserError(
                 f"There is no folder {base_path}. Export a model with `emojify run`, "
                 "or give --model_base_path."
@@ -123,14 +122,12 @@ def _scan(base_path: str) -> dict[int, str]:
         return version_folders(base_path)
 
 
-def _fingerprint(folder: str) -> Hashable:
+def _fingerprint(folder: str) -> object:
     """The names, sizes and times of a version's files. A copy that was half done gets another try."""
     try:
-        paths = [posixpath.join(top, name) for top, _, names in tf.io.gfile.walk(folder) for name in names]
-        stats = zip(paths, map(tf.io.gfile.stat, paths), strict=True)
-        return frozenset((path, stat.length, stat.mtime_nsec) for path, stat in stats)
-    except tf.errors.OpError:
-        return frozenset()
+        return list_files(folder)
+    except OSError:
+        return {}
 
 
 def _give_memory_back() -> None:

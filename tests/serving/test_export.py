@@ -124,13 +124,13 @@ def test_a_full_disk_is_a_message_and_leaves_nothing(model, tmp_path, monkeypatc
     assert not list(tmp_path.iterdir())
 
 
-def test_an_export_goes_to_an_address_and_loads_from_it(model, exported):
-    assert export(model, "ram://exports/emojify/", {}, SENTENCES) == "ram://exports/emojify/1"
-    assert list_versions("ram://exports/emojify") == [1]
-    with ExportedModel("ram://exports/emojify") as remote:
+def test_an_export_goes_to_an_address_and_loads_from_it(model, exported, bucket):
+    assert export(model, f"{bucket}/emojify/", {}, SENTENCES) == f"{bucket}/emojify/1"
+    assert list_versions(f"{bucket}/emojify") == [1]
+    with ExportedModel(f"{bucket}/emojify") as remote:
         assert remote.labels == LABELS
         assert (remote.predict(SENTENCES)["top_scores"] == exported.predict(SENTENCES)["top_scores"]).all()
-    tf.io.gfile.rmtree("ram://exports")
+    assert not remote.local_folder.exists()
 
 
 def test_the_card_is_strict_json_with_labels_scores_and_versions(version):

@@ -1,16 +1,18 @@
+import errno
 import signal
 import subprocess
 import sys
 import threading
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-import tensorflow as tf
 
 from preprocessing.errors import UserError
+from preprocessing.files import transfer
+from preprocessing.files.addresses import list_files, list_folder
 from serving.export.versions import draft_version, find_version, list_versions, publish, version_folders
+from tests.stores import get, put
 
 FILES = ["assets.extra/model_card.json", "saved_model.pb", "variables/variables.index"]
 
@@ -73,19 +75,44 @@ def test_a_killed_export_leaves_no_version_and_the_next_one_clears_its_draft(tmp
     assert list(tmp_path.iterdir()) == [tmp_path / "1"]
 
 
-def test_without_rename_the_graph_goes_last_and_a_failed_copy_is_taken_back(monkeypatch):
-    base, copied, copy = f"ram://{uuid.uuid4().hex}/emojify", [], tf.io.gfile.copy
+@pytest.fixture(params=["address", "mount"])
+def cannot_rename(request, bucket, tmp_path, monkeypatch):
+    def refuse(*paths):
+        raise OSError(errno.ENOTSUP, "Operation not supported")
 
-    def copy_until_full(source, target):
+    monkeypatch.setattr(Path, "rename", refuse)
+    return f"{bucket}/emojify" if request.param == "address" else str(tmp_path)
+
+
+def test_without_rename_the_graph_goes_last_and_a_failed_copy_is_taken_back(cannot_rename, monkeypatch):
+    base, copied, upload = cannot_rename, [], transfer.upload
+
+    def copy_until_full(file, address):
         if len(copied) == len(FILES) + 1:
-            raise tf.errors.ResourceExhaustedError(None, None, "Over quota")
-        copied.append(target)
-        copy(source, target)
+            raise OSError("Over quota")
+        copied.append(address)
+        upload(file, address)
 
-    monkeypatch.setattr(tf.io.gfile, "copy", copy_until_full)
+    monkeypatch.setattr(transfer, "upload", copy_until_full)
     assert add_version(base) == f"{base}/1"
-    assert sorted(copied) == [f"{base}/1/{name}" for name in FILES]
     assert copied[-1] == f"{base}/1/saved_model.pb"
-    with pytest.raises(tf.errors.ResourceExhaustedError):
+    with pytest.raises(OSError, match="Over quota"):
         add_version(base)
+    assert list(list_files(base)) == [f"1/{name}" for name in FILES]
     assert list_versions(base) == [1]
+
+
+@pytest.mark.parametrize(("oldest", "failures"), [(1, 1), (5, 1), (1, 9)])
+def test_a_listing_that_fails_as_not_found_costs_no_version(oldest, failures, bucket, monkeypatch):
+    put(f"{bucket}/{oldest}/saved_model.pb", "old")
+    calls = []
+
+    def flaky(address):
+        calls.append(address)
+        if len(calls) <= failures:
+            raise FileNotFoundError(address)
+        return list_folder(address)
+
+    monkeypatch.setattr("serving.export.versions.list_folder", flaky)
+    assert add_version(bucket) == f"{bucket}/{oldest + 1}"
+    assert get(f"{bucket}/{oldest}/saved_model.pb") == "old"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
+from preprocessing.files.addresses import folder_bytes
 from preprocessing.tokenizer import RESERVED_IDS
 from serving.export.exporting import save
 from serving.saved_model import text_tensor
@@ -34,8 +34,3 @@ def size_if_exported(model: Classifier, examples: Sequence[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="emojify-") as folder:
         save(model, Path(folder), {}, examples)
         return folder_bytes(folder)
-
-
-def folder_bytes(address: str) -> int:
-    files = (f"{folder}/{name}" for folder, _, names in tf.io.gfile.walk(address) for name in names)
-    return sum(tf.io.gfile.stat(file).length for file in files)

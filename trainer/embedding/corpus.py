@@ -12,9 +12,9 @@ from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.corpus.tokens import Selection, Tokens, is_scanned, scan, select
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
+from preprocessing.files.digests import digest
 from preprocessing.resources import Resources, require_disk
 from trainer.configs.embed import EmbedConfig, GloveConfig, SoftmaxConfig
-from trainer.job import digest
 
 # Raise this when the spill files' layout changes. Files of another version are made again.
 _SPILL_VERSION = 1

@@ -8,10 +8,10 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from preprocessing.files.addresses import default_export_dir
+from preprocessing.files.addresses import default_export_dir, exists, folder_bytes
 from preprocessing.files.atomic import replacing
+from preprocessing.files.digests import digest
 from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
 from serving.export.exporting import export
 from serving.saved_model import text_tensor
@@ -19,11 +19,11 @@ from trainer.checkpoints import CheckpointStore
 from trainer.classifier.board import Curves, write_report
 from trainer.classifier.data import Data, Sentences, input_files, load_data
 from trainer.classifier.fitting import Fitted, fit
-from trainer.classifier.release import folder_bytes, score, size_if_exported, with_words
+from trainer.classifier.release import score, size_if_exported, with_words
 from trainer.classifier.report import SCORES
 from trainer.classifier.splits import Split
 from trainer.configs.classify import ClassifyConfig
-from trainer.job import Job, digest, open_job
+from trainer.job import Job, open_job
 from trainer.models.classifier import Classifier
 from trainer.progress import Progress
 
@@ -63,7 +63,7 @@ def classify(config: ClassifyConfig) -> ClassifyResult:
         with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
             job.begin(config, {name: value for name, value in digests.items() if name != "test"})
             metrics = job.read_metrics()
-            if metrics and metrics["request"] == request and tf.io.gfile.exists(metrics["export"]["path"]):
+            if metrics and metrics["request"] == request and exists(metrics["export"]["path"]):
                 logger.info("The classifier in %s is already trained and exported.", job.path)
             else:
                 metrics = _release(_train(config, data, job), config, data, job, digests) | {

@@ -11,9 +11,11 @@ import keras
 
 from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.files.atomic import replacing
+from preprocessing.files.digests import digest
 from preprocessing.files.staging import local_files, mirrored_logs
+from preprocessing.files.transfer import require_writable
 from preprocessing.native import keep_freed_memory
-from preprocessing.resources import Resources, require_disk, require_writable
+from preprocessing.resources import Resources, require_disk
 from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, write_vectors
 from trainer.configs.embed import EmbedConfig, NegativeSamplingConfig, SoftmaxConfig
 from trainer.embedding.callbacks.averaging import AverageWorkers
@@ -25,7 +27,7 @@ from trainer.embedding.recipes import build_batches, build_model
 from trainer.embedding.team import Team, join_team
 from trainer.embedding.training import fit
 from trainer.embedding.warm_start import WarmStart
-from trainer.job import Job, digest, open_job
+from trainer.job import Job, open_job
 from trainer.models.embedding import EmbeddingModel
 from trainer.progress import Throughput
 

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 from preprocessing.errors import UserError, named
+from preprocessing.files.digests import digest
 from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
@@ -20,7 +21,7 @@ from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig, SearchConfig
 from trainer.embedding.corpus import Corpus
 from trainer.embedding.team import join_team
-from trainer.job import Job, digest, open_job
+from trainer.job import Job, open_job
 from trainer.stages.classify import ClassifyResult, classify
 from trainer.stages.embed import EmbedResult, embed
 from trainer.tuning.classify import classifier_scorer

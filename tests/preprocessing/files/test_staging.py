@@ -1,42 +1,26 @@
+import glob
 import time
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import fsspec
 import pytest
-import tensorflow as tf
 
 from preprocessing.errors import UserError
 from preprocessing.files import staging
-from preprocessing.files.addresses import default_export_dir
-from preprocessing.files.transfer import writing_folder
-from preprocessing.settings import setting
-from trainer.configs.base import StageConfig
+from preprocessing.files.addresses import default_export_dir, exists, folder_bytes, list_files
+from preprocessing.files.transfer import download, writing_folder
+from preprocessing.settings import Config, path_setting, setting
+from tests.stores import forbid_writing, get, put
 
 
 @dataclass(frozen=True, kw_only=True)
-class Files(StageConfig):
-    corpus: tuple[str, ...] = setting("", ())
-    train: str | None = setting("", None)
-    output: str | None = setting("", None)
-    export_dir: str | None = setting("", None)
-
-
-@pytest.fixture
-def bucket():
-    """An address that, like an object store's, only `tf.io.gfile` opens."""
-    return f"ram://{uuid.uuid4().hex}"
-
-
-def put(address, text):
-    tf.io.gfile.makedirs(address.rpartition("/")[0])
-    with tf.io.gfile.GFile(address, "w") as file:
-        file.write(text)
-
-
-def get(address):
-    with tf.io.gfile.GFile(address) as file:
-        return file.read()
+class Files(Config):
+    corpus: tuple[str, ...] = path_setting("", ())
+    train: str | None = path_setting("")
+    output: str | None = path_setting("", use="write")
+    export_dir: str | None = path_setting("", use="export")
+    note: str = setting("", "ram://is/no/path")
 
 
 def test_local_settings_are_left_alone():
@@ -58,9 +42,29 @@ def test_inputs_are_copied_in_under_their_names_and_removed_afterwards(bucket):
     assert not first.exists()
 
 
-def test_a_file_address_is_used_in_place():
-    with staging.local_files(Files(corpus=("file:///data/*.txt",), output="file:///data/v.bin")) as local:
-        assert (local.corpus, local.output) == (("/data/*.txt",), "/data/v.bin")
+def test_a_remote_glob_matches_what_a_local_one_does(bucket, tmp_path):
+    for name in ("top.txt", ".hidden.txt", "a/one.txt", "a/b/two.txt", "a/b/other.csv", "odd[1].txt"):
+        put(f"{bucket}/text/{name}", name)
+        put(f"{tmp_path}/text/{name}", name)
+    for pattern in ("**/*.txt", "*.txt", "*/*/*", "a/**", "[a-c]"):
+        wanted = sorted(map(Path, glob.glob(f"{tmp_path}/text/{pattern}", recursive=True)))  # noqa: PTH207
+        with staging.local_files(Files(corpus=f"{bucket}/text/{pattern}")) as local:
+            found = [path.rpartition("/text/")[2] for path in local.corpus]
+        assert found == [str(path.relative_to(tmp_path / "text")) for path in wanted] != []
+    with staging.local_files(Files(corpus=f"{bucket}/text/odd[1].txt")) as local:
+        assert Path(*local.corpus).read_text() == "odd[1].txt"
+
+
+def test_an_objects_name_cannot_lead_out_of_the_folder(s3_bucket, tmp_path):
+    put(f"{s3_bucket}/text/../../escaped.txt", "words")
+    download(f"{s3_bucket}/text", tmp_path / "deep/copy")
+    assert list(list_files(tmp_path)) == ["deep/copy/escaped.txt"]
+
+
+def test_a_file_address_is_used_in_place(tmp_path):
+    config = Files(corpus=("file:///data/*.txt",), output=f"file://{tmp_path}/v.bin")
+    with staging.local_files(config) as local:
+        assert (local.corpus, local.output) == (("/data/*.txt",), f"{tmp_path}/v.bin")
 
 
 def test_the_output_is_copied_out_only_by_a_stage_that_finishes(bucket):
@@ -71,7 +75,11 @@ def test_the_output_is_copied_out_only_by_a_stage_that_finishes(bucket):
     with pytest.raises(KeyboardInterrupt), staging.local_files(config) as local:
         Path(local.output).write_text("half of the sec")
         raise KeyboardInterrupt
+    with staging.local_files(config):
+        pass  # As on a worker that is not the chief.
     assert get(config.output) == "first"
+    assert list(list_files(bucket)) == ["new/vectors.txt"]
+    assert folder_bytes(bucket) == len("first")
 
 
 def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
@@ -89,14 +97,42 @@ def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
     [
         ({"train": "ram://nothing/train.csv"}, "Could not read `train` ram://nothing/train.csv"),
         ({"corpus": ("ram://nothing/*.txt",)}, "Nothing matches `corpus`"),
-        ({"train": "nosuch://data/train.csv"}, "`train`.*'nosuch' not implemented.*Mount"),
-        ({"output": "nosuch://data/v.bin"}, "`output`.*Mount"),
-        ({"export_dir": "nosuch://data/models"}, "`export_dir`.*Mount"),
+        ({"train": "nosuch://data/train.csv"}, "`train`.*'nosuch' not implemented.*mount"),
+        ({"output": "nosuch://data/v.bin"}, "`output`.*mount"),
+        ({"export_dir": "nosuch://data/models"}, "`export_dir`.*mount"),
+        ({"export_dir": f"{__file__}/models"}, "is a file, not a folder.*`export_dir`"),
+        ({"output": f"{__file__}/v.bin"}, "is a file, not a folder.*`output`"),
+        ({"output": str(Path(__file__).parent)}, "is a folder.*`output`"),
     ],
 )
 def test_a_bad_address_is_refused_before_the_stage_starts(settings, message):
     with pytest.raises(UserError, match=message), staging.local_files(Files(**settings)):
         pytest.fail("The stage started.")
+
+
+@pytest.mark.parametrize("name", ["output", "export_dir"])
+def test_a_bucket_that_can_be_listed_but_not_written_is_refused_first(name, s3_bucket):
+    put(f"{s3_bucket}/old.txt", "words")
+    forbid_writing(s3_bucket)
+    assert exists(f"{s3_bucket}/old.txt")
+    with pytest.raises(UserError, match=f"Could not write to {s3_bucket}.*`{name}`"):
+        staging.local_files(Files(**{name: f"{s3_bucket}/new"})).__enter__()
+
+
+def test_a_mistyped_bucket_is_refused_and_not_made(s3_bucket):
+    with pytest.raises(UserError, match="Could not write to"):
+        staging.check_destinations(Files(export_dir=f"{s3_bucket}-typo/models"))
+    assert not exists(f"{s3_bucket}-typo")
+
+
+@pytest.mark.parametrize(("scheme", "extra"), [("s3", "s3"), ("az", "azure")])
+def test_a_missing_extra_is_named_with_its_command(scheme, extra, monkeypatch):
+    def not_installed(*arguments, **options):
+        raise ImportError
+
+    monkeypatch.setattr(fsspec, "url_to_fs", not_installed)
+    with pytest.raises(UserError, match=rf"pip install '\.\[{extra}\]'"):
+        exists(f"{scheme}://data/train.csv")
 
 
 def test_logs_are_copied_during_a_run_and_after_one_that_fails(bucket, tmp_path, monkeypatch):
@@ -107,7 +143,7 @@ def test_logs_are_copied_during_a_run_and_after_one_that_fails(bucket, tmp_path,
     events.write_text("epoch 1")
     with pytest.raises(UserError), staging.mirrored_logs(tmp_path):
         deadline = time.monotonic() + 30
-        while not tf.io.gfile.exists(f"{bucket}/embed/events"):
+        while not exists(f"{bucket}/embed/events"):
             assert time.monotonic() < deadline
             time.sleep(0.01)
         events.write_text("epochs 1 and 2")

@@ -13,6 +13,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from preprocessing.errors import UserError
+from preprocessing.files.digests import digest
 from preprocessing.tables import read_labelled
 from preprocessing.vectors import WordVectors, write_vectors
 from serving.export.card import read_card
@@ -23,7 +24,6 @@ from tests.serving.stock_server import graph_ops, unservable
 from tests.trainer.classifier.test_fitting import AWKWARD
 from trainer.cli.classify import show
 from trainer.configs.classify import ClassicConfig, HybridConfig
-from trainer.job import digest
 from trainer.stages.classify import classify
 
 DATA = Path(__file__).parents[2] / "data"
