@@ -19,9 +19,8 @@ _USABLE_WORD = re.compile(rf"(?!\[UNK\]$)[^\s\0]{{1,{MAX_TOKEN_CHARACTERS}}}", r
 
 
 def usable_vectors(vectors: WordVectors, tokenizer: str | Tokenizer) -> WordVectors:
-    """Those whose words can be tokens. The `standard` tokeniser lower-cases, so for it the words are too."""
-    if Tokenizer.of(tokenizer).name == "standard":
-        vectors = vectors.lowercased()
+    """The vectors under their words as the tokeniser spells them, without those that cannot be tokens."""
+    vectors = vectors.normalized(tokenizer)
     rows = [row for row, word in enumerate(vectors.words) if _USABLE_WORD.fullmatch(word)]
     if not rows:
         raise UserError("No word of the vectors could be a token. Use vectors of single words.")

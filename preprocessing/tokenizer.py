@@ -1,14 +1,17 @@
 """The one tokeniser of the corpus, the classifier and the served graph.
 
-It uses only core string ops, which every TensorFlow Serving release links.
+It follows the steps in `text/rules.py` with core ops, which every TensorFlow Serving release links.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import starmap
 
 import keras
 import tensorflow as tf
 
-from preprocessing.text.rules import Tokenizer
+from preprocessing.text.composing import compose
+from preprocessing.text.rules import RULES, Tokenizer
+from preprocessing.text.steps import Step
 
 __all__ = ["PADDING_ID", "UNKNOWN_ID", "standardize", "text_vectorization", "tokenize"]
 
@@ -16,58 +19,49 @@ PADDING_ID = 0
 UNKNOWN_ID = 1
 RESERVED_IDS = 2
 
-_SPACE = r"[\x00-\x08\x0e-\x1f\x7f-\x{a0}\x{1680}\x{2000}-\x{200b}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
-_INVISIBLE = r"[\x{ad}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2060}-\x{2069}\x{feff}]"
-_APOSTROPHE = r"[‘’ʼ]"
-_QUOTE = r"[“”„]"
-# RE2's \p{So} lags behind Unicode, so the emoji planes are named too.
-_PICTURE = r"[\p{So}\x{1f000}-\x{1faff}‼⁉ℹ↔⤴⤵◻-◾〰〽]"
-_MODIFIERS = r"[\x{1f3fb}-\x{1f3ff}\x{e0020}-\x{e007f}]*"
-_STANDS_ALONE = "|".join(
-    [
-        r"n't\b",  # As glove.6B has them: do n't, ca n't, it 's, we 're.
-        r"'(?:s|m|d|re|ve|ll)\b",
-        r"\b\d+(?:[.,:]\d+)+",
-        r"[\x{1f1e6}-\x{1f1ff}]{2}",  # A flag.
-        r"[0-9#*]\x{fe0f}?\x{20e3}",  # A keycap.
-        rf"{_PICTURE}{_MODIFIERS}(?:\x{{200d}}{_PICTURE}{_MODIFIERS})*",
-        r"[\p{Han}\x{fe0f}]",
-        r"[^\p{L}\p{N}\p{M}\s\v\x{200c}\x{200d}]",  # Joiners are part of Persian and Indic words.
-    ]
-)
-_REWRITES = [
-    (_SPACE, " "),
-    (_INVISIBLE, ""),
-    (_APOSTROPHE, "'"),
-    (_QUOTE, '"'),
-    (rf"({_PICTURE})[\x{{fe0e}}\x{{fe0f}}]+", r"\1"),  # A heart is one token however it is drawn.
-    (_STANDS_ALONE, r" \0 "),
-]
+# TensorFlow lower-cases by the rules of the process's locale. Turkish, Azeri and Lithuanian have their own
+# for I, J and these, so all of them are lower-cased before it sees them.
+_CAPITALS_WITH_LOCAL_RULES = "İÌÍĨĮ"
 
 
-@keras.saving.register_keras_serializable("emojify", "standard_v1")
-def _standard(text: tf.Tensor) -> tf.Tensor:
-    text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Bad bytes become U+FFFD.
-    text = tf.strings.lower(text, encoding="utf-8")
-    for pattern, rewrite in _REWRITES:
-        text = tf.strings.regex_replace(text, pattern, rewrite)
-    return text
-
-
-@keras.saving.register_keras_serializable("emojify", "whitespace_v1")
-def _whitespace(text: tf.Tensor) -> tf.Tensor:
-    return text
-
-
-_STANDARDIZERS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
-    "standard": _standard,
-    "whitespace": _whitespace,
-}
-
-
+@tf.autograph.experimental.do_not_convert  # It has nothing to convert, and trying slows tracing.
 def standardize(text: tf.Tensor, tokenizer: str | Tokenizer = "standard") -> tf.Tensor:
     """Rewrite strings so that ASCII white space parts their tokens. Line ends stay where they are."""
-    return _STANDARDIZERS[Tokenizer.of(tokenizer).name](text)
+    for step in Tokenizer.of(tokenizer).steps:
+        text = _apply(step, text)
+    return text
+
+
+def _apply(step: Step, text: tf.Tensor) -> tf.Tensor:
+    match step.action:
+        case "repair":
+            return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
+        case "lower":
+            return _lower(text)
+        case "compose":
+            return compose(text)
+        case "replace":
+            return tf.strings.regex_replace(text, step.pattern, step.rewrite)
+
+
+def _lower(text: tf.Tensor) -> tf.Tensor:
+    text = tf.strings.lower(text)  # ASCII alone.
+    for capital in _CAPITALS_WITH_LOCAL_RULES:
+        text = tf.strings.regex_replace(text, capital, capital.lower())
+    return tf.strings.lower(text, encoding="utf-8")
+
+
+def _registered(tokenizer: Tokenizer) -> Callable[[tf.Tensor], tf.Tensor]:
+    """A saved TextVectorization names its function, such as `emojify>standard_v1`."""
+
+    @keras.saving.register_keras_serializable("emojify", f"{tokenizer.name}_v{tokenizer.version}")
+    def standardizer(text: tf.Tensor) -> tf.Tensor:
+        return standardize(text, tokenizer)
+
+    return standardizer
+
+
+_STANDARDIZERS = {tokenizer: _registered(tokenizer) for tokenizer in starmap(Tokenizer, RULES)}
 
 
 def tokenize(text: tf.Tensor | Sequence[str], tokenizer: str | Tokenizer = "standard") -> tf.RaggedTensor:
@@ -80,7 +74,7 @@ def text_vectorization(
 ) -> keras.layers.TextVectorization:
     """The layer that gives `words[i]` the id `i + 2`. Id 0 is padding and id 1 is any other word."""
     return keras.layers.TextVectorization(
-        standardize=_STANDARDIZERS[Tokenizer.of(tokenizer).name],
+        standardize=_STANDARDIZERS[Tokenizer.of(tokenizer)],
         vocabulary=list(words),
         encoding="utf-8",
         **options,

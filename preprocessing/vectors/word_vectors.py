@@ -1,6 +1,7 @@
 """Words with a vector each, and the questions that can be put to them."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -8,8 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.errors import UserError
+from preprocessing.text.rules import Tokenizer
 
 Matrix = NDArray[np.float32]
+
+_STANDARD = Tokenizer("standard")
 
 
 class UnknownWordError(UserError):
@@ -19,7 +23,8 @@ class UnknownWordError(UserError):
 class WordVectors:
     """Row `i` of `matrix` is the vector of `words[i]`. The most frequent word comes first.
 
-    `in` and `[]` take a word exactly as it is spelled. The queries fall back on another case of it.
+    `in` and `[]` take a word exactly as it is spelled. The queries fall back on another case of it, or
+    another way to write its accents or emoji.
 
     >>> vectors = WordVectors(["cat", "dog", "car"], [[1, 0], [2, 0], [0, 1]])
     >>> vectors.neighbors("Cat", 1)
@@ -60,17 +65,20 @@ class WordVectors:
 
     def lowercased(self) -> "WordVectors":
         """The same vectors under lower-case words. Of `Cat` and `cat`, the first keeps its vector."""
-        if all(word == word.lower() for word in self.words):
-            return self
-        return WordVectors(list(self._lowercase_rows), self.matrix[list(self._lowercase_rows.values())])
+        return self._respelled([word.lower() for word in self.words])
+
+    def normalized(self, tokenizer: str | Tokenizer = "standard") -> "WordVectors":
+        """The same vectors under a tokeniser's spellings. Of words that become one, the first is kept."""
+        return self._respelled(Tokenizer.of(tokenizer).normalize_words(self.words))
 
     def row(self, word: str) -> int:
-        """The row of `word` or, failing that, of the first word that differs from it only in case."""
-        if word in self._rows:
-            return self._rows[word]
-        if word.lower() in self._lowercase_rows:
-            return self._lowercase_rows[word.lower()]
-        raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {self._suggest(word)}")
+        """The row of `word` or, failing that, of the first word that the standard tokeniser spells alike."""
+        for spelling in (word, unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)):
+            if spelling in self._rows:
+                return self._rows[spelling]
+        if (normal := _STANDARD.normalize_word(word)) in self._normal_rows:
+            return self._normal_rows[normal]
+        raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {self._suggest(normal)}")
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of the angle between two words' vectors."""
@@ -88,6 +96,12 @@ class WordVectors:
         unit_a, unit_b, unit_c = unit_rows(self.matrix[rows])
         return self._nearest(unit_b - unit_a + unit_c, k, excluded=rows)
 
+    def _respelled(self, words: list[str]) -> "WordVectors":
+        if words == self.words:
+            return self
+        rows = first_rows(words)
+        return WordVectors(list(rows), self.matrix[list(rows.values())])
+
     def _nearest(self, target: Matrix, k: int, excluded: list[int]) -> list[tuple[str, float]]:
         if k < 1:
             raise UserError(f"The number of words to show must be at least 1, but it is {k}.")
@@ -99,11 +113,10 @@ class WordVectors:
         return [(self.words[row], float(cosines[row])) for row in best]
 
     def _suggest(self, word: str) -> str:
-        word = word.lower()
         # difflib is slow, and a slip seldom changes both ends of a word.
-        near = (known for known in self._lowercase_rows if known[:1] == word[:1] or known[-1:] == word[-1:])
+        near = (known for known in self._normal_rows if known[:1] == word[:1] or known[-1:] == word[-1:])
         alike = (known for known in near if abs(len(known) - len(word)) <= 2)
-        close = [self.words[self._lowercase_rows[known]] for known in difflib.get_close_matches(word, alike)]
+        close = [self.words[self._normal_rows[known]] for known in difflib.get_close_matches(word, alike)]
         return f"Close spellings: {', '.join(map(repr, close))}." if close else "No spelling is close to it."
 
     @cached_property
@@ -111,11 +124,15 @@ class WordVectors:
         return _lengths(self.matrix)
 
     @cached_property
-    def _lowercase_rows(self) -> dict[str, int]:
-        rows: dict[str, int] = {}
-        for row, word in enumerate(self.words):
-            rows.setdefault(word.lower(), row)
-        return rows
+    def _normal_rows(self) -> dict[str, int]:
+        return first_rows(_STANDARD.normalize_words(self.words))
+
+
+def first_rows(words: Sequence[str]) -> dict[str, int]:
+    rows: dict[str, int] = {}
+    for row, word in enumerate(words):
+        rows.setdefault(word, row)
+    return rows
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -2,7 +2,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.embedding_layers import frozen_embedding
+from preprocessing.embedding_layers import frozen_embedding, usable_vectors
+from preprocessing.text.rules import Tokenizer
 from preprocessing.vectors import WordVectors
 
 CASED = WordVectors(["Cat", "cat", "École", "!"], [[1, 0], [9, 9], [2, 3], [0, 3]])
@@ -27,3 +28,15 @@ def test_words_that_cannot_be_tokens_do_not_shift_the_rows(tmp_path):
     assert layers[0].get_vocabulary() == ["", "[UNK]", "cat"]
     keras.Sequential([keras.Input((), dtype="string"), *layers]).save(tmp_path / "model.keras")
     assert keras.saving.load_model(tmp_path / "model.keras")(tf.constant(["cat"])).numpy().tolist() == [[[5]]]
+
+
+SPELLED = WordVectors(["❤️", "Cafe\u0301", "café", "’s", "\xad", "1️⃣", "❤️‍🔥"], np.arange(7)[:, np.newaxis])
+
+
+def test_the_vocabulary_is_spelled_as_the_text_is():
+    vectorize, embed = frozen_embedding(SPELLED)
+    assert embed(vectorize(["❤️❤ café 's 1️⃣ ❤️‍🔥"])).numpy().ravel().tolist() == [0, 0, 1, 3, 5, 6]
+
+
+def test_version_1_only_lower_cases_the_vocabulary():
+    assert usable_vectors(SPELLED, Tokenizer("standard", 1)).words == [word.lower() for word in SPELLED]
