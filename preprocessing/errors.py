@@ -49,7 +49,8 @@ def spelling_settings(spelling: Spelling) -> Iterator[None]:
 @contextmanager
 def aliasing_settings(aliases: Mapping[str, str]) -> Iterator[None]:
     """For a stage that runs another: have `named` give the outer stage's names for the inner one's."""
-    token = _aliases.set({**_aliases.get(), **aliases})
+    outer = _aliases.get()
+    token = _aliases.set({**outer, **{name: outer.get(alias, alias) for name, alias in aliases.items()}})
     try:
         yield
     finally:

@@ -2,32 +2,28 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from preprocessing.embedding_layers import usable_vectors
-from preprocessing.errors import UserError, named
-from preprocessing.tables import LabelledTexts, read_labelled
+from preprocessing.errors import named
+from preprocessing.tables import LabelledTexts
 from preprocessing.text.chinese import needs_cutting
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
-from preprocessing.vectors import WordVectors, locate_vectors, read_vectors
+from preprocessing.vectors import WordVectors
 from serving.saved_model import text_tensor
+from trainer.classifier.inputs import Inputs
 from trainer.classifier.layers.pooling import RANKED_WORDS
 from trainer.classifier.layers.word_lookup import WordLookup, spaced_tokens
 from trainer.configs.classify import ClassifyConfig
-from trainer.data import SAMPLE_TEST, SAMPLE_TRAIN, STARTER_VECTORS
-
-__all__ = ["Data", "input_files", "load_data"]
 
 logger = logging.getLogger(__name__)
 
-MAX_LABELS = 1_000
 _WARN_ABOVE_UNKNOWN_SHARE = 0.15
 
 
@@ -70,32 +66,19 @@ class Data:
         return [self.vectors.words[row] for row in rows], table
 
 
-def input_files(config: ClassifyConfig) -> dict[str, Path]:
-    """The file behind each setting that names one, with the bundled files standing in."""
-    given = {
-        "train": config.train or SAMPLE_TRAIN,
-        "valid": config.valid,
-        "test": config.test or (None if config.train else SAMPLE_TEST),
-        "labels": config.labels,
-    }
-    files = {name: Path(path) for name, path in given.items() if path}
-    for name, path in files.items():
-        if not path.is_file():
-            raise UserError(f"There is no file {path}. Check {named(name)}.")
-    return files | {"vectors": locate_vectors(config.vectors or STARTER_VECTORS)}
-
-
-def load_data(config: ClassifyConfig) -> Data:
-    """Read what `config` names. The result serves any config with the same files and tokeniser."""
-    tables = read_tables(config, input_files(config))
+def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
+    """Tokenise the sentences. The result serves any config with the same tokeniser and `max_vocab`."""
+    tables, vectors = inputs.tables, inputs.vectors
+    assert vectors is not None
     labels = sorted(set(tables["train"].labels))
-    vectors = read_vectors(config.vectors or STARTER_VECTORS, max_vocab=config.max_vocab)
-    vectors = usable_vectors(vectors, config.tokenizer)
+    if config.max_vocab and config.max_vocab < len(vectors):
+        vectors = WordVectors(vectors.words[: config.max_vocab], vectors.matrix[: config.max_vocab])
+    vectors = usable_vectors(vectors, config.tokenizer_rules)
     cut_chinese = needs_cutting(tables["train"].texts, vectors.words)
-    tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=config.tokenizer)
+    tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=config.tokenizer_rules)
     if cut_chinese:
         logger.info("Chinese is cut into the longest words that have a vector.")
-        tokenize = WordLookup(vectors.words, config.tokenizer, 1, cut_chinese).tokenize
+        tokenize = WordLookup(vectors.words, config.tokenizer_rules, 1, cut_chinese).tokenize
     sets = {name: _sentences(table, labels, tokenize) for name, table in tables.items()}
     _warn_of_overlap(sets)
 
@@ -124,32 +107,6 @@ def batches(rows: Any, size: int = 512) -> Iterator[Any]:
         yield rows[start : start + size]
 
 
-def read_tables(config: ClassifyConfig, files: dict[str, Path]) -> dict[str, LabelledTexts]:
-    def read(name: str, known_labels: Sequence[str] | None) -> LabelledTexts:
-        if files[name] in (SAMPLE_TRAIN, SAMPLE_TEST):  # The flags describe the user's files.
-            return read_labelled(files[name], known_labels=known_labels)
-        return read_labelled(files[name], known_labels=known_labels, **config.labelled_options())
-
-    train = read("train", None)
-    labels = sorted(set(train.labels))
-    if "??" in labels:
-        raise UserError(
-            f"{files['train']} has the label '??', which is what Excel's plain CSV makes of an emoji. "
-            "Save the sheet as CSV UTF-8 or, if the label is meant, rename it."
-        )
-    if len(labels) < 2:
-        raise UserError(
-            f"Every row of {files['train']} has the label {labels[0]!r}. "
-            f"Add rows of a second label, or check {named('label_column')}."
-        )
-    if len(labels) > MAX_LABELS:
-        raise UserError(
-            f"{files['train']} has {len(labels):,} labels, and the limit is {MAX_LABELS:,}. "
-            f"Check {named('label_column')}, or merge the rare ones."
-        )
-    return {"train": train} | {name: read(name, labels) for name in ("valid", "test") if name in files}
-
-
 def _sentences(
     table: LabelledTexts, labels: list[str], tokenize: Callable[[tf.Tensor], tf.Tensor]
 ) -> Sentences:
@@ -164,6 +121,6 @@ def _warn_of_overlap(sets: dict[str, Sentences]) -> None:
     for name in ("valid", "test"):
         if name in sets and (shared := sum(line in trained_on for line in sets[name].tokens)):
             logger.warning(
-                "%d of the %d --%s sentences are also in the training set, which flatters their score.",
-                *(shared, len(sets[name]), name),
+                "%d of the %d sentences of %s are also in the training set, which flatters their score.",
+                *(shared, len(sets[name]), named(name)),
             )

@@ -25,7 +25,7 @@ from trainer.models.classic import ClassicClassifier
 from trainer.models.classifier import Classifier
 from trainer.models.hybrid import HybridClassifier
 
-__all__ = ["Fitted", "fit", "objective", "validate"]
+__all__ = ["Fitted", "fit", "objective"]
 
 logger = logging.getLogger(__name__)
 
@@ -53,18 +53,9 @@ def objective(config: ClassifyConfig, data: Data) -> str:
     return "macro_f1" if counts.max() >= UNEVEN_RATIO * counts.min() else "accuracy"
 
 
-def validate(config: ClassifyConfig, data: Data) -> Report:
-    """Score `config` on held-out rows, with no refit and nothing written: one trial of a search.
-
-    >>> data = load_data(config)
-    >>> validate(replace(config, dropout=0.1), data)[objective(config, data)]
-    """
-    return fit(config, data, CheckpointStore(), refit=False).validation
-
-
 def fit(
-    config: ClassifyConfig,
     data: Data,
+    config: ClassifyConfig,
     checkpoints: CheckpointStore,
     watchers: Watchers = lambda split: (),
     refit: bool = True,
@@ -126,6 +117,7 @@ def _new_model(config: ClassifyConfig, data: Data) -> Classifier:
         "words": words,
         "dim": data.vectors.dim,
         "tokenizer": config.tokenizer,
+        "tokenizer_version": config.tokenizer_version,
         "max_length": config.max_length,
         "cut_chinese": data.cut_chinese,
         "lstm_units": config.lstm_units,

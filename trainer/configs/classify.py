@@ -1,5 +1,6 @@
 """The settings of the classifier stage."""
 
+from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
 from typing import Any, ClassVar, Literal
 
@@ -17,6 +18,12 @@ class ClassifyConfig(LabelOptions, StageConfig):
     architecture: ClassVar[str]
     # Batches of sentences of about one length hold less padding, and so train faster than shuffled ones.
     batches_by_length: ClassVar[bool] = False
+    search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {
+        "learning_rate": (0.0005, 0.001, 0.002, 0.004, 0.008, 0.016),
+        "lstm_units": (32, 64, 128, 256),
+        "dropout": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6),
+        "fine_tune": (False, True),
+    }
 
     train: str | None = path_setting("Table of sentences and labels. By default the bundled sample.")
     valid: str | None = path_setting(
@@ -65,6 +72,12 @@ class HybridConfig(ClassifyConfig):
 
     architecture: ClassVar[str] = "hybrid"
     batches_by_length: ClassVar[bool] = True
+    search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {
+        **ClassifyConfig.search_space,
+        "word_ngrams": (1, 2, 3),
+        "char_ngrams": (3, 4, 5, 6),
+        "max_ngrams": (20_000, 40_000, 80_000, 160_000, 320_000),
+    }
 
     epochs: int = 30
     patience: int = 3
@@ -87,6 +100,11 @@ class ClassicConfig(ClassifyConfig):
     """Two LSTMs on frozen word vectors."""
 
     architecture: ClassVar[str] = "classic"
+    search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {
+        **ClassifyConfig.search_space,
+        "batch_size": (16, 32, 64, 128),
+        "patience": (0, 3, 10),
+    }
 
 
 ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "classic": ClassicConfig}
@@ -96,5 +114,5 @@ ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "class
 class EvaluateConfig(LabelOptions, TableOptions):
     """An export, and the table to score it on."""
 
-    export_dir: str = path_setting("A folder of versions, or one version.", "saved_models/emojify", "export")
+    export_dir: str = path_setting("A folder of versions, or one version.", "saved_models/emojify", "work")
     test: str = path_setting("Table of sentences and labels.", MISSING)

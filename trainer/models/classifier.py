@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import RESERVED_IDS
 from trainer.classifier.layers.mixture import Mixture
 from trainer.classifier.layers.word_lookup import WordLookup
@@ -35,13 +36,16 @@ class Classifier(keras.Model):
         cut_chinese: bool,
         lstm_units: int,
         dropout: float,
+        tokenizer_version: int = 1,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.labels = tuple(labels)
         self.lstm_units = lstm_units
         self.dropout = dropout
-        self.encoder = WordLookup(words, tokenizer, max_length, cut_chinese, name="encoder")
+        self.encoder = WordLookup(
+            words, Tokenizer(tokenizer, tokenizer_version), max_length, cut_chinese, name="encoder"
+        )
         self.embedding = keras.layers.Embedding(
             RESERVED_IDS + len(words), dim, "zeros", mask_zero=True, trainable=False, name="embedding"
         )
@@ -99,7 +103,8 @@ class Classifier(keras.Model):
             "labels": list(self.labels),
             "words": list(self.encoder.words),
             "dim": self.embedding.output_dim,
-            "tokenizer": self.encoder.tokenizer,
+            "tokenizer": self.encoder.tokenizer.name,
+            "tokenizer_version": self.encoder.tokenizer.version,
             "max_length": self.encoder.max_length,
             "cut_chinese": self.encoder.cut_chinese,
             "lstm_units": self.lstm_units,

@@ -11,17 +11,18 @@ import numpy as np
 
 from preprocessing.files.addresses import default_export_dir, exists, folder_bytes
 from preprocessing.files.atomic import replacing
-from preprocessing.files.digests import digest
-from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
+from preprocessing.files.staging import check_destinations, mirrored_logs
 from serving.export.exporting import export
 from serving.saved_model import text_tensor
 from trainer.checkpoints import CheckpointStore
 from trainer.classifier.board import Curves, write_report
-from trainer.classifier.data import Data, Sentences, input_files, load_data
+from trainer.classifier.data import Data, Sentences, prepare
 from trainer.classifier.fitting import Fitted, fit
+from trainer.classifier.inputs import Inputs, read_inputs
 from trainer.classifier.release import score, size_if_exported, with_words
 from trainer.classifier.report import SCORES
 from trainer.classifier.splits import Split
+from trainer.classifier.starter import or_starter_vectors
 from trainer.configs.classify import ClassifyConfig
 from trainer.job import Job, open_job
 from trainer.models.classifier import Classifier
@@ -44,33 +45,33 @@ class ClassifyResult:
     metrics: dict[str, Any]
 
 
-def classify(config: ClassifyConfig) -> ClassifyResult:
+def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyResult:
     """Train, score and export. In a job folder that has begun, go on from where it stopped.
+
+    `inputs` take the place of the files that `config` names, for a caller that has read them.
 
     >>> classify(HybridConfig(train="train.csv", vectors="glove.6B.50d")).metrics["validation"]["accuracy"]
     """
     config = replace(config, export_dir=config.export_dir or default_export_dir())
-    check_export_dir(config.export_dir)
-    with local_files(config) as config:
-        digests = {name: digest([path]) for name, path in input_files(config).items()}
+    check_destinations(config)
+    # Read before the job begins, so that mending a refused file does not count as changing it.
+    inputs = or_starter_vectors(inputs or read_inputs(config))
+    with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
+        config = job.continuing(config)
+        job.begin(config, inputs.training_digests)
         # What may change from one run of a job to the next, and then calls for a new export.
         request = {
             name: getattr(config, name) for name in ("epochs", "export_dir", "quantize", "export_vocab")
         }
-        request["test"] = digests.get("test")
-        # Read before the job begins, so that mending a refused file does not count as changing it.
-        data = load_data(config)
-        with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
-            job.begin(config, {name: value for name, value in digests.items() if name != "test"})
-            metrics = job.read_metrics()
-            if metrics and metrics["request"] == request and exists(metrics["export"]["path"]):
-                logger.info("The classifier in %s is already trained and exported.", job.path)
-            else:
-                metrics = _release(_train(config, data, job), config, data, job, digests) | {
-                    "request": request
-                }
-                job.write_metrics(metrics)
-            return ClassifyResult(job.path, metrics["export"]["path"], metrics)
+        request["test"] = inputs.digests.get("test")
+        metrics = job.read_metrics()
+        if metrics and metrics["request"] == request and exists(metrics["export"]["path"]):
+            logger.info("The classifier in %s is already trained and exported.", job.path)
+        else:
+            data = prepare(inputs, config)
+            metrics = _release(_train(config, data, job), config, data, job, inputs.digests)
+            job.write_metrics(metrics := metrics | {"request": request})
+        return ClassifyResult(job.path, metrics["export"]["path"], metrics)
 
 
 def _train(config: ClassifyConfig, data: Data, job: Job) -> Fitted:
@@ -78,7 +79,7 @@ def _train(config: ClassifyConfig, data: Data, job: Job) -> Fitted:
         lines = 2 if split.name.startswith("fold") else 20
         return [Progress(f"LSTM, {split.name}", lines), Curves(job.logs / split.name)]
 
-    return fit(config, data, CheckpointStore(job.checkpoints), watchers)
+    return fit(data, config, CheckpointStore(job.checkpoints), watchers)
 
 
 def _release(

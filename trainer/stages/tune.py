@@ -6,21 +6,24 @@ import logging
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.digests import digest
-from preprocessing.files.staging import check_export_dir, local_files, mirrored_logs
+from preprocessing.files.staging import check_destinations, local_files, mirrored_logs
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
-from trainer.classifier.data import input_files, load_data
+from trainer.classifier.data import prepare
 from trainer.classifier.fitting import objective
+from trainer.classifier.inputs import read_inputs
+from trainer.classifier.starter import or_starter_vectors
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig, SearchConfig
+from trainer.embedding import roles
 from trainer.embedding.corpus import Corpus
-from trainer.embedding.team import join_team
 from trainer.job import Job, open_job
 from trainer.stages.classify import ClassifyResult, classify
 from trainer.stages.embed import EmbedResult, embed
@@ -28,7 +31,7 @@ from trainer.tuning.classify import classifier_scorer
 from trainer.tuning.cluster import Role
 from trainer.tuning.deadline import Deadline
 from trainer.tuning.embed import embedding_scorer
-from trainer.tuning.judge import OBJECTIVE, judge_files
+from trainer.tuning.judge import OBJECTIVE
 from trainer.tuning.oracle import Plan
 from trainer.tuning.space import Space, Values
 from trainer.tuning.trials import Outcome
@@ -70,17 +73,16 @@ def tune_classify(
     >>> tune_classify(HybridConfig(train="train.csv"), SearchConfig(time_budget=600)).findings.best
     """
     space, deadline = Space.around(config, fixed), Deadline(search.time_budget)
-    check_export_dir(config.export_dir)
-    with local_files(config) as local:
-        inputs = {name: digest([path]) for name, path in input_files(local).items() if name != "test"}
-        data = load_data(local)
-        plan = Plan(space, objective(local, data), search, config.seed, deadline)
-        with _open_search(config.job_dir, "classify") as job:
-            findings = _search(job, plan, classifier_scorer(local, data), config, {}, inputs)
-            if findings is None:
-                return None
-            del data  # The stage reads its own.
-            return TuneResult(findings, classify(replace(local, job_dir=str(job.path), **findings.best)))
+    check_destinations(config)
+    inputs = or_starter_vectors(read_inputs(config))
+    with _open_search(config.job_dir, "classify") as job:
+        config = _search_job(job).continuing(config)
+        data = prepare(inputs, config)
+        plan = Plan(space, objective(config, data), search, config.seed, deadline)
+        findings = _search(job, plan, classifier_scorer(config, data), config, {}, inputs.training_digests)
+        if findings is None:
+            return None
+        return TuneResult(findings, classify(replace(config, job_dir=str(job.path), **findings.best), inputs))
 
 
 def tune_embed(
@@ -94,6 +96,7 @@ def tune_embed(
     >>> tune_embed(SkipGramConfig(corpus="articles.txt"), JudgeConfig(pairs="pairs.txt")).trained.vectors
     """
     plan = Plan(Space.around(config, fixed), OBJECTIVE, search, config.seed, Deadline(search.time_budget))
+    check_destinations(config)
     if config.output:
         check_output_name(config.output)
     with (
@@ -101,14 +104,15 @@ def tune_embed(
         local_files(judge) as judge,
         _open_search(config.job_dir, "embed") as job,
     ):
-        inputs = {name: digest([path]) for name, path in judge_files(judge).items()}
+        local = _search_job(job).continuing(local)
+        inputs = _digests(judge)
         if local.init_vectors:
             inputs["init_vectors"] = digest([locate_vectors(local.init_vectors)])
         # The winner's run finds the counts where the trials left them.
         corpus = Corpus(local.corpus, job.checkpoints, Resources.of(config.threads, config.memory_bytes()))
         scorer = embedding_scorer(local, judge, corpus)
         findings = _search(
-            job, plan, scorer, config, judge.result_settings(), inputs | {"corpus": corpus.digest}
+            job, plan, scorer, local, judge.result_settings(), inputs | {"corpus": corpus.digest}
         )
         if findings is None:
             return None
@@ -116,10 +120,19 @@ def tune_embed(
         return TuneResult(findings, embed(winner))
 
 
+def _digests(judge: JudgeConfig) -> dict[str, str]:
+    names = ("train", "valid", "labels", "pairs", "analogies")
+    files = {name: Path(path) for name in names if (path := getattr(judge, name))}
+    for name, path in files.items():
+        if not path.exists():
+            raise UserError(f"There is no file {path}. Check {named(name)}.")
+    return {name: digest([path]) for name, path in files.items()}
+
+
 @contextmanager
 def _open_search(job_dir: str | None, stage: str) -> Iterator[Job]:
     """The job of the stage that is tuned. Only the chief has the folder: a worker gets a temporary one."""
-    if join_team().strategy:
+    if len(roles.Role.from_tf_config().workers) > 1:
         raise UserError("TF_CONFIG names several workers, but a search is shared by KERASTUNER_ORACLE_IP.")
     with ExitStack() as stack:
         if Role.from_environment().is_worker:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import keras
 
-from preprocessing.files.staging import local_files
 from trainer.checkpoints import CheckpointStore
-from trainer.classifier.data import Data, load_data
+from trainer.classifier.data import Data, prepare
 from trainer.classifier.fitting import fit, objective
+from trainer.classifier.inputs import Inputs, read_inputs
 from trainer.classifier.report import SCORES
 from trainer.classifier.splits import Split
+from trainer.classifier.starter import or_starter_vectors
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.tune import SearchConfig
 from trainer.progress import Progress
@@ -33,13 +34,15 @@ def classifier_scorer(config: ClassifyConfig, data: Data) -> Scorer:
         def watchers(split: Split) -> list[keras.callbacks.Callback]:
             return [Progress(f"LSTM, {split.name}"), stop]
 
-        fitted = fit(with_hyperparameters(config, values), data, CheckpointStore(), watchers, refit=False)
+        fitted = fit(data, with_hyperparameters(config, values), CheckpointStore(), watchers, refit=False)
         return {name: fitted.validation[name] for name in SCORES}
 
     return score
 
 
-def classifier_tuner(config: ClassifyConfig, directory: str | Path, max_trials: int) -> Tuner:
+def classifier_tuner(
+    config: ClassifyConfig, directory: str | Path, max_trials: int, inputs: Inputs | None = None
+) -> Tuner:
     """A Bayesian search of the settings that `config` leaves at their defaults. Its files are read at once.
 
     >>> tuner = classifier_tuner(config, "search", max_trials=20)
@@ -47,7 +50,6 @@ def classifier_tuner(config: ClassifyConfig, directory: str | Path, max_trials: 
     >>> classify(with_hyperparameters(config, tuner.get_best_hyperparameters()[0].values))
     """
     space, search = Space.around(config), SearchConfig(max_trials=max_trials)
-    with local_files(config) as local:
-        data = load_data(local)
+    data = prepare(or_starter_vectors(inputs or read_inputs(config)), config)
     plan = Plan(space, objective(config, data), search, config.seed)
     return Tuner(plan, classifier_scorer(config, data), directory)

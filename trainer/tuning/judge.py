@@ -3,42 +3,32 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from preprocessing.errors import UserError, named
-from preprocessing.vectors import WordVectors, score_analogies, score_pairs, write_vectors
+from preprocessing.vectors import WordVectors, score_analogies, score_pairs
 from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import calibrate
-from trainer.classifier.data import load_data
+from trainer.classifier.data import prepare
 from trainer.classifier.fitting import objective, rows_and_splits
+from trainer.classifier.inputs import read_inputs
 from trainer.classifier.linear import LinearTrainer
 from trainer.classifier.report import make_report
-from trainer.configs.classify import ClassicConfig, ClassifyConfig
+from trainer.configs.base import StageConfig
+from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig
 
-__all__ = ["OBJECTIVE", "Judge", "judge_files"]
+__all__ = ["OBJECTIVE", "Judge"]
 
 logger = logging.getLogger(__name__)
 
 OBJECTIVE = "score"
 _RANDOM_DIM = 16
-
-
-def judge_files(config: JudgeConfig) -> dict[str, Path]:
-    names = ("train", "valid", "labels", "pairs", "analogies")
-    files = {name: Path(path) for name in names if (path := getattr(config, name))}
-    for name, path in files.items():
-        if not path.is_file():
-            raise UserError(f"There is no file {path}. Check {named(name)}.")
-    return files
 
 
 class Judge:
@@ -47,7 +37,10 @@ class Judge:
     def __init__(self, config: JudgeConfig, embedding: EmbedConfig, words: Sequence[str]) -> None:
         self.config, self.encoding = config, embedding.encoding
         random = WordVectors(words, np.random.default_rng(0).normal(size=(len(words), _RANDOM_DIM)))
-        self.probe = _Probe(_table_settings(config, embedding), random) if config.train else None
+        self.probe = None
+        if config.train:
+            shared = embedding.settings_of(StageConfig) | config.settings_of(ClassifyConfig)
+            self.probe = _Probe(ClassifyConfig(**shared), random)
         logger.info("Random vectors score %.1f%%.", 100 * self.score(random)[OBJECTIVE])
 
     def score(self, vectors: WordVectors) -> dict[str, float]:
@@ -59,12 +52,6 @@ class Judge:
         return scores | {OBJECTIVE: fmean(scores.values())}
 
 
-def _table_settings(config: JudgeConfig, embedding: EmbedConfig) -> ClassifyConfig:
-    own = {name: getattr(config, name) for name in ("train", "valid", "labels", "label_column")}
-    shared = {name: getattr(embedding, name) for name in ("seed", "tokenizer", "encoding", "text_column")}
-    return ClassicConfig(**own, **shared)
-
-
 class _Probe:
     """Logistic regression on each sentence's mean vector, scored on the rows that `classify` would hold out.
 
@@ -72,9 +59,8 @@ class _Probe:
     """
 
     def __init__(self, config: ClassifyConfig, sample: WordVectors) -> None:
-        with TemporaryDirectory() as scratch:  # The words decide how Chinese is cut.
-            write_vectors(sample, path := Path(scratch, "vectors.bin"))
-            data = load_data(replace(config, vectors=str(path)))
+        # The sample's words decide how Chinese is cut.
+        data = prepare(replace(read_inputs(config), vectors=sample), config)
         self.config, self.labels, self.objective = config, data.labels, objective(config, data)
         self.rows, self.splits = rows_and_splits(data, config.seed)
         self.log_prior = np.log(np.bincount(data.train.targets) / len(data.train))
@@ -85,8 +71,7 @@ class _Probe:
         self.shares = normalize(counter.transform(self.rows.tokens), "l1")
 
     def score(self, vectors: WordVectors) -> float:
-        if self.config.tokenizer == "standard":
-            vectors = vectors.lowercased()
+        vectors = vectors.normalized(self.config.tokenizer_rules)
         means = self.shares @ np.array([vectors[word] for word in self.words])
         head = LinearTrainer(
             "probe", lambda _: means, self.rows.targets, None, self.config.seed, CheckpointStore()

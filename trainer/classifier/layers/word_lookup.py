@@ -7,13 +7,14 @@ import keras
 import tensorflow as tf
 
 from preprocessing.text.chinese import cut_words
+from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import standardize, text_vectorization
 
 # Text is cut before any other op sees it, so no caller can make a batch slow for the others.
 MAX_BYTES = 2_000
 
 
-def spaced_tokens(text: tf.Tensor, tokenizer: str) -> tf.Tensor:
+def spaced_tokens(text: tf.Tensor, tokenizer: Tokenizer) -> tf.Tensor:
     """The start of each string, with white space between its tokens."""
     return standardize(tf.strings.substr(text, 0, MAX_BYTES), tokenizer)
 
@@ -26,14 +27,14 @@ class WordLookup(keras.layers.Layer):
     """
 
     def __init__(
-        self, words: Sequence[str], tokenizer: str, max_length: int, cut_chinese: bool, **kwargs: Any
+        self, words: Sequence[str], tokenizer: Tokenizer, max_length: int, cut_chinese: bool, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.tokenizer = tokenizer
         self.max_length = max_length
         self.cut_chinese = cut_chinese
         # The text reaches it standardised, because the n-grams need that form too.
-        self.vectorization = text_vectorization(words, "whitespace")
+        self.vectorization = text_vectorization(words, Tokenizer("whitespace", 1))
         self.built = True
 
     @property
