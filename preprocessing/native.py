@@ -4,6 +4,7 @@ import ctypes
 import platform
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -25,14 +26,17 @@ _MADV_COLLAPSE = 25
 _M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use and keep the machine code on disk. Without the GIL, threads run it at once."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
+        compiled.enable_caching()
+    return compiled
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that makes no arrays, and so need not count references to them in its loops."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+    return kernel(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:

@@ -19,7 +19,7 @@ import numpy as np
 
 from preprocessing.console import progress_bar
 from preprocessing.corpus import counting
-from preprocessing.corpus.counting import Positions, Rows
+from preprocessing.corpus.counting import Positions, SparseRows
 from preprocessing.corpus.tokens import Tokens
 from preprocessing.errors import named
 from preprocessing.files.atomic import replacing
@@ -151,12 +151,12 @@ class _Counter:
                 with (self._folder / name).open("ab") as file:
                     file.write(column.data)
 
-    def _rows(self, positions: Positions, group: int) -> Rows:
+    def _rows(self, positions: Positions, group: int) -> SparseRows:
         words = self._ranks[group :: self.groups].copy()
         earlier = counting.no_rows(len(words))
         if self._waiting(group).exists():
             with np.load(self._waiting(group)) as saved:
-                earlier = Rows(*saved.values())
+                earlier = SparseRows(*saved.values())
         stored = (self._diagonal(group) < self.diagonals).astype(np.int32)
         return counting.count_rows(positions, words, self._weights, stored, earlier)
 

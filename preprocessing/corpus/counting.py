@@ -23,7 +23,7 @@ class Positions(NamedTuple):
     places: Ints
 
 
-class Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """Sparse rows of X: row n has `columns[starts[n]:starts[n + 1]]`, with counts in units of 1 / ONE."""
 
     starts: Longs
@@ -37,8 +37,8 @@ def distance_weights(window: int, weighting: str) -> Longs:
     return np.rint(ONE / distances).astype(np.int64)
 
 
-def no_rows(count: int) -> Rows:
-    return Rows(np.zeros(count + 1, np.int64), np.empty(0, np.int32), np.empty(0, np.int64))
+def no_rows(count: int) -> SparseRows:
+    return SparseRows(np.zeros(count + 1, np.int64), np.empty(0, np.int32), np.empty(0, np.int64))
 
 
 def index_positions(ids: Ints, margin: int, vocabulary_size: int) -> Positions:
@@ -62,16 +62,18 @@ def _index(ids: Ints, margin: int, starts: Longs, places: Ints) -> None:
             starts[word + 1] += 1
 
 
-def count_rows(positions: Positions, words: Longs, weights: Longs, wanted: Ints, earlier: Rows) -> Rows:
+def count_rows(
+    positions: Positions, words: Longs, weights: Longs, wanted: Ints, earlier: SparseRows
+) -> SparseRows:
     """Add to the `earlier` rows of `words` their windows in `positions`, in the columns that are `wanted`."""
     occurrences = np.diff(positions.starts)[words]
     most = np.minimum(np.diff(earlier.starts) + 2 * len(weights) * occurrences, wanted.sum()).sum()
-    rows = Rows(
+    rows = SparseRows(
         np.zeros(len(words) + 1, np.int64), np.empty(most + 1, np.int32), np.empty(most + 1, np.int64)
     )
     sums, seen = np.zeros(len(wanted), np.int64), np.empty(len(wanted) + 1, np.int32)
     _count(*positions, words, weights, wanted, *earlier, *rows, sums, seen)
-    return Rows(rows.starts, rows.columns[: rows.starts[-1]], rows.counts[: rows.starts[-1]])
+    return SparseRows(rows.starts, rows.columns[: rows.starts[-1]], rows.counts[: rows.starts[-1]])
 
 
 @bare_kernel
@@ -123,7 +125,7 @@ def _count(
 
 
 def sort_into_tiles(
-    rows: Rows, first_id: int, ids: Ints, tile_of: Ints, tile_count: int, seed: np.uint64
+    rows: SparseRows, first_id: int, ids: Ints, tile_of: Ints, tile_count: int, seed: np.uint64
 ) -> tuple[Longs, Ints, Ints, Floats]:
     """The tiles' bounds, then each cell's word id, context id and ln X, shuffled within its tile."""
     bounds = np.zeros(tile_count + 1, np.int64)

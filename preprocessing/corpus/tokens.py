@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +31,7 @@ _UP_TO_LAST_HAN = re.compile(r".*[\u4e00-\u9fa5]", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Selection:
+class VocabularyLimits:
     """Which words get a vector. With `keep_unknown`, UNK is word 0 and stands in for all the others."""
 
     min_count: int = 1
@@ -69,10 +69,8 @@ class Tokens:
         return (self.read(start, start + size, margin) for start in range(0, len(self), size))
 
 
-def scan(
-    chunks: Callable[[], Iterable[str]], tokenizer: Tokenizer, folder: Path, resources: Resources
-) -> None:
-    """Tokenise the text once, and keep in `folder` all that `select` needs to apply any Selection."""
+def scan(chunks: Iterable[str], tokenizer: Tokenizer, folder: Path, resources: Resources) -> None:
+    """Tokenise the text once, and keep in `folder` all that `select` needs to choose any vocabulary."""
     interner = Interner()
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "ids").open("wb") as file, progress_bar() as bar:
@@ -92,17 +90,27 @@ def is_scanned(folder: Path) -> bool:
     return (folder / "types.npz").exists()
 
 
-def select(scanned: Path, selection: Selection, folder: Path) -> Tokens:
+def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
     """Choose the vocabulary, and write the corpus in its ids without the other words."""
     interner = Interner.load(scanned / "types.npz")
-    numbers, vocabulary = _choose_words(interner, selection)
+    numbers, vocabulary = _choose_words(interner, limits)
+    if len(vocabulary) + limits.keep_unknown < 2:
+        raise UserError(
+            "The vocabulary would hold only one word, which leaves nothing to learn. "
+            f"Give more text, lower {named('min_count')} or raise {named('coverage')}."
+        )
     total, covered = interner.counts.sum(), vocabulary.counts.sum()
     logger.info(f"{total:,} tokens; {len(vocabulary):,} words cover {covered / total:.1%} of them")
+    if interner.counts[interner.counts < limits.min_count].sum() > total / 2:
+        logger.warning(
+            f"The corpus is small: most of its tokens are of words seen fewer than {limits.min_count} times, "
+            f"which get no vector. Give more text, or lower {named('min_count')}."
+        )
 
-    new_ids = np.full(interner.size + 1, 0 if selection.keep_unknown else _DROPPED, np.int32)
-    new_ids[numbers] = np.arange(len(numbers)) + selection.keep_unknown
+    new_ids = np.full(interner.size + 1, 0 if limits.keep_unknown else _DROPPED, np.int32)
+    new_ids[numbers] = np.arange(len(numbers)) + limits.keep_unknown
     new_ids[LINE_END] = LINE_END
-    if selection.keep_unknown:
+    if limits.keep_unknown:
         vocabulary = Vocabulary([UNKNOWN_WORD, *vocabulary.words], np.r_[total - covered, vocabulary.counts])
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -119,42 +127,42 @@ def select(scanned: Path, selection: Selection, folder: Path) -> Tokens:
     if not has_pair:
         raise UserError(
             "No line of the corpus has two words of the vocabulary, and no window crosses a line's end. "
-            f"Put a sentence or more on each line, or lower {named('min_count')} from {selection.min_count}."
+            f"Put a sentence or more on each line, or lower {named('min_count')} from {limits.min_count}."
         )
     with replacing(folder / "vocabulary.txt") as partial:
         partial.write_bytes(vocabulary.to_text().encode())
     return Tokens(folder)
 
 
-def _choose_words(interner: Interner, selection: Selection) -> tuple[Longs, Vocabulary]:
+def _choose_words(interner: Interner, limits: VocabularyLimits) -> tuple[Longs, Vocabulary]:
     """The interner's numbers of the chosen words, and those words, most frequent first."""
     counts = interner.counts
-    if counts.max() < selection.min_count:
+    if counts.max() < limits.min_count:
         raise UserError(
-            f"{named('min_count')} is {selection.min_count}, "
-            f"but no word is seen more than {counts.max()} times. "
+            f"{named('min_count')} is {limits.min_count}, "
+            f"but no word is seen more than {'once' if counts.max() == 1 else f'{counts.max()} times'}. "
             "Lower it, or give more text."
         )
-    falling = np.sort(counts[counts >= selection.min_count])[::-1]
-    size = int(np.searchsorted(np.cumsum(falling) / counts.sum(), selection.coverage)) + 1
-    if selection.max_vocab:
-        size = min(size, selection.max_vocab - selection.keep_unknown)
+    falling = np.sort(counts[counts >= limits.min_count])[::-1]
+    size = int(np.searchsorted(np.cumsum(falling) / counts.sum(), limits.coverage)) + 1
+    if limits.max_vocab:
+        size = min(size, limits.max_vocab - limits.keep_unknown)
     # Only words that may make the cut become Python strings: most distinct tokens are rare.
     numbers = np.flatnonzero(counts >= falling[:size][-1])
     candidates = Vocabulary(interner.spellings(numbers), counts[numbers])
     chosen = candidates.ranking
-    if selection.keep_unknown and UNKNOWN_WORD in candidates.words:
+    if limits.keep_unknown and UNKNOWN_WORD in candidates.words:
         chosen = chosen[chosen != candidates.words.index(UNKNOWN_WORD)]
     return numbers[chosen[:size]], candidates.take(chosen[:size])
 
 
-def _standardized(chunks: Callable[[], Iterable[str]], tokenizer: Tokenizer, threads: int) -> Iterator[bytes]:
+def _standardized(chunks: Iterable[str], tokenizer: Tokenizer, threads: int) -> Iterator[bytes]:
     failures: list[Exception] = []
 
     def blocks() -> Iterator[str]:
         # tf.data would wrap a reader's message in an op's error and a traceback.
         try:
-            yield from _whole_tokens(chunks(), han_stands_alone=Tokenizer.of(tokenizer).name == "standard")
+            yield from _whole_tokens(chunks, han_stands_alone=tokenizer.name == "standard")
         except (UserError, OSError) as error:
             failures.append(error)
 

@@ -1,5 +1,6 @@
 """Batches of windows with their negative samples, for skip-gram and CBOW."""
 
+import logging
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,10 @@ import numpy as np
 from preprocessing.corpus.batches import Batches, Share, ids_spec
 from preprocessing.corpus.interner import LINE_END
 from preprocessing.corpus.tokens import Tokens
+from preprocessing.errors import UserError, named
 from preprocessing.native import Ints, Longs, aligned, bare_kernel, below, random_bits, stream
+
+logger = logging.getLogger(__name__)
 
 NO_WORD = -1
 NOISE_POWER = 0.75
@@ -36,9 +40,9 @@ class WindowBatches(Batches):
     ) -> None:
         self._tokens, self._size, self._seed, self._share = tokens, size, seed, share
         self._window, self._negatives = window, negatives
-        self._keep = np.r_[
-            keep_chances(tokens.vocabulary.counts, subsample), _CERTAIN
-        ]  # The last is LINE_END's.
+        keep = keep_chances(tokens.vocabulary.counts, subsample)
+        _require_enough_kept(tokens.vocabulary.counts, keep)
+        self._keep = np.r_[keep, _CERTAIN]  # The last is LINE_END's.
         self._noise = alias_table(tokens.vocabulary.counts**NOISE_POWER)
         self._pieces = math.ceil(len(tokens) / size)
         self.steps = len(share.of(self._pieces))
@@ -67,6 +71,19 @@ def keep_chances(counts: Longs, subsample: float) -> Longs:
     """word2vec's rule: a word with the share f of the corpus stays with the chance sqrt(t / f) + t / f."""
     rarity = subsample * counts.sum() / counts if subsample else np.ones(len(counts))
     return (np.minimum(1, np.sqrt(rarity) + rarity) * _CERTAIN).astype(np.int64)
+
+
+def _require_enough_kept(counts: Longs, keep: Longs) -> None:
+    """In a small corpus every word counts as frequent, so subsampling may leave next to nothing."""
+    kept = counts @ (keep / _CERTAIN)
+    problem = (
+        f"The corpus is too small for {named('subsample')}, which keeps about {kept:.0f} of its "
+        f"{counts.sum():,} tokens. Give more text, or {named('subsample', 0)}."
+    )
+    if kept < 2:
+        raise UserError(problem)
+    if kept < min(2 * len(counts), counts.sum() / 2):
+        logger.warning(problem)
 
 
 def alias_table(weights: Any) -> Longs:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from preprocessing.console import import_tensorflow_quietly, stdout
 from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.configs.embed import MODELS
+from trainer.embedding.recipes import MODELS
 
 if TYPE_CHECKING:
     from trainer.stages.embed import EmbedResult

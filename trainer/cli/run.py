@@ -10,8 +10,9 @@ from trainer.cli.app import app
 from trainer.cli.classify import CLASSIFY_FLAGS, show
 from trainer.cli.embed import EMBED_FLAGS
 from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
-from trainer.configs.embed import MODELS, EmbedConfig
+from trainer.configs.embed import EmbedConfig
 from trainer.configs.run import EMBEDDING_ALIASES, PREFIXED, SENTENCE_MIN_COUNT, SHARED
+from trainer.embedding.recipes import MODELS
 
 # Each of the embedding's flags, by the name that it has here.
 _EMBED_NAMES = {f"embed_{name}" if name in PREFIXED else name: name for name in EMBED_FLAGS}

@@ -12,8 +12,8 @@ from trainer.cli import classify, embed
 from trainer.cli.app import app
 from trainer.cli.report import show_table
 from trainer.configs.classify import ARCHITECTURES
-from trainer.configs.embed import MODELS
 from trainer.configs.tune import JudgeConfig, SearchConfig
+from trainer.embedding.recipes import MODELS
 
 if TYPE_CHECKING:
     from trainer.stages.tune import Findings

@@ -9,7 +9,7 @@ from preprocessing.errors import UserError, named
 from preprocessing.settings import path_setting, setting
 from trainer.configs.base import StageConfig
 
-__all__ = ["MODELS", "CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
+__all__ = ["CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "SoftmaxConfig"]
 
 SearchSpace = Mapping[str, tuple[Any, ...]]
 
@@ -171,8 +171,3 @@ class SoftmaxConfig(EmbedConfig):
     window: int = 2
     batch_size: int | None = 128
     learning_rate: float = 1.0
-
-
-MODELS: dict[str, type[EmbedConfig]] = {
-    config.model: config for config in (GloveConfig, SkipGramConfig, CbowConfig, SoftmaxConfig)
-}

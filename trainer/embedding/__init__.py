@@ -1,1 +1,1 @@
-"""The parts of the embedding stage: its corpus, model, checkpoint, workers and warm start."""
+"""Fitting word vectors: the corpus, a recipe for each model, the workers and the warm start."""

@@ -9,12 +9,12 @@ from pathlib import Path
 from preprocessing.corpus.cells import Cells, count_cells
 from preprocessing.corpus.in_memory import save_texts, saved_chunks
 from preprocessing.corpus.sources import find_sources, read_chunks
-from preprocessing.corpus.tokens import Selection, Tokens, is_scanned, scan, select
+from preprocessing.corpus.tokens import Tokens, VocabularyLimits, is_scanned, scan, select
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.digests import digest
 from preprocessing.resources import Resources, require_disk
-from trainer.configs.embed import EmbedConfig, GloveConfig, SoftmaxConfig
+from trainer.configs.embed import EmbedConfig
 
 # Raise this when the spill files' layout changes. Files of another version are made again.
 _SPILL_VERSION = 1
@@ -37,26 +37,28 @@ class Corpus:
         else:
             raise UserError(f"{named('corpus')} is missing. Name the text to learn from.")
 
-    def tokens(self, config: EmbedConfig) -> Tokens:
+    def tokens(self, config: EmbedConfig, keep_unknown: bool = False) -> Tokens:
         rules, options = config.tokenizer_rules, config.table_options() if self._is_files else {}
         scanned = self._folder("text", self.digest, rules.name, rules.version, options)
-        keep_unknown = isinstance(config, SoftmaxConfig)
-        selection = Selection(config.min_count, config.max_vocab, config.coverage, keep_unknown)
-        tokens = Tokens(self._folder("tokens", scanned.name, selection))
+        limits = VocabularyLimits(config.min_count, config.max_vocab, config.coverage, keep_unknown)
+        tokens = Tokens(self._folder("tokens", scanned.name, limits))
         if tokens.exists:
             return tokens
         if not is_scanned(scanned):
             scanned.mkdir(parents=True, exist_ok=True)
             require_disk(scanned, sum(path.stat().st_size for path in self.sources), "Reading the corpus")
             chunks = read_chunks(self.sources, **options) if self._is_files else saved_chunks(self.sources[0])
-            scan(lambda: chunks, rules, scanned, self.resources)
-        return select(scanned, selection, tokens.folder)
+            scan(chunks, rules, scanned, self.resources)
+        return select(scanned, limits, tokens.folder)
 
-    def cells(self, config: GloveConfig) -> Cells:
-        tokens = self.tokens(config)
-        settings = config.window, config.weighting, config.seed
+    def cells(self, tokens: Tokens, window: int, weighting: str, seed: int) -> Cells:
+        settings = window, weighting, seed
         cells = Cells(self._folder("cells", tokens.folder.name, *settings))
         return cells if cells.exists else count_cells(tokens, *settings, cells.folder, self.resources)
+
+    def refuse_as_output(self, output: Path) -> None:
+        if output.exists() and any(map(output.samefile, self.sources)):
+            raise UserError(f"{named('output')} {output} would replace the corpus. Name another file.")
 
     def remove_spill_files(self) -> None:
         shutil.rmtree(self._spill, ignore_errors=True)

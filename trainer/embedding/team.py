@@ -1,7 +1,6 @@
 """The workers that TF_CONFIG names, and the collective ops between them."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from preprocessing.corpus.batches import Share
 from preprocessing.errors import UserError, named
 from preprocessing.files.downloads import cache_folder
+from trainer.embedding.roles import Role
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Team:
     def is_chief(self) -> bool:
         return self.share.worker == 0
 
-    def job_dir(self, chiefs: str | None) -> str | None:
+    def job_dir(self, of_chief: str | None) -> str | None:
         """Only the chief writes to the job folder. The others keep their spill files in the user's cache."""
         if self.is_chief:
-            return chiefs
-        key = hashlib.sha256(f"{chiefs} {self.share}".encode()).hexdigest()[:16]
+            return of_chief
+        key = hashlib.sha256(f"{of_chief} {self.share}".encode()).hexdigest()[:16]
         return str(cache_folder() / "workers" / key)
 
     def add_up(self, value: tf.Tensor) -> tf.Tensor:
@@ -43,13 +43,13 @@ class Team:
         with self.naming_a_lost_worker():
             return np.asarray(self.add_up(tf.convert_to_tensor(value)))
 
-    def chiefs(self, value: ArrayLike) -> NDArray[Any]:
+    def from_chief(self, value: ArrayLike) -> NDArray[Any]:
         """The chief's value."""
         return self.sum(np.asarray(value) if self.is_chief else np.zeros_like(value))
 
     def require_agreement(self, job: object) -> None:
         mark = int.from_bytes(hashlib.sha256(repr(job).encode()).digest()[:6])
-        if self.sum(np.int64(mark != self.chiefs(np.int64(mark)))):
+        if self.sum(np.int64(mark != self.from_chief(np.int64(mark)))):
             raise UserError("The workers were given different text or settings. Give each the same command.")
 
     @staticmethod
@@ -65,21 +65,19 @@ class Team:
             ) from error
 
 
+ALONE = Team(Share())
+
+
 @cache
-def join_team() -> Team:
-    """Wait for the other workers, if TF_CONFIG names any. It must come before any other TensorFlow op."""
-    if not os.environ.get("TF_CONFIG"):
-        return Team(Share())
-    try:
-        resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
-        cluster = resolver.cluster_spec().as_dict()
-        tasks = [(kind, index) for kind in ("chief", "worker") for index in range(len(cluster.get(kind, ())))]
-        if len(tasks) < 2:
-            return Team(Share())
-        share = Share(tasks.index((resolver.task_type, resolver.task_id)), len(tasks))
-    except (ValueError, TypeError, AttributeError) as error:
-        raise UserError(
-            f"TF_CONFIG is not valid: {error}. It must be JSON with the cluster and this worker's task."
-        ) from None
+def join_team(role: Role | None = None) -> Team:
+    """Wait for the other workers, if there are any. It must come before any other TensorFlow op."""
+    role = role or Role.from_tf_config()
+    if role.index is None or not role.workers:
+        return ALONE
+    # TensorFlow's strategy refuses a master and waits for parameter servers, so it is told only of workers.
+    cluster = tf.train.ClusterSpec({"worker": list(role.workers)})
+    resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
+        cluster, task_type="worker", task_id=role.index, rpc_layer="grpc"
+    )
     with Team.naming_a_lost_worker():
-        return Team(share, tf.distribute.MultiWorkerMirroredStrategy(resolver))
+        return Team(Share(role.index, len(role.workers)), tf.distribute.MultiWorkerMirroredStrategy(resolver))

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 
 from preprocessing.errors import UserError, named
 from preprocessing.native import Floats, Longs
@@ -49,7 +50,7 @@ class WarmStart:
         ids, rows = self._shared_words(model)
         if len(ids) < 2:
             raise UserError(
-                f"The corpus and {named('init_vectors')} have hardly a word in common. Leave the flag out."
+                f"The corpus and {named('init_vectors')} have hardly a word in common. Leave the second out."
             )
         logger.info(
             f"{len(ids):,} words go on from their vectors, and {len(model.vocabulary) - len(ids):,} are new"
@@ -57,18 +58,18 @@ class WarmStart:
         vectors = _centred(self.old.matrix[rows])
         model.start_from(ids, vectors * (_START_LENGTH / _length(vectors)))
 
-    def join(self, model: EmbeddingModel) -> WordVectors:
-        """All old words in their order, then the new ones from the most frequent down."""
+    def join(self, model: EmbeddingModel) -> tuple[WordVectors, Longs]:
+        """The old words, then the new ones by falling count; and the row there of each of the model's."""
         ids, rows = self._shared_words(model)
-        trained = _turned_onto(model.embeddings(np.arange(len(model.vocabulary))), ids, self.old.matrix[rows])
+        trained = _aligned(model.embeddings(np.arange(len(model.vocabulary))), ids, self.old.matrix[rows])
         new_ids = model.output_order[~np.isin(model.output_order, ids)]
         matrix = np.concatenate([self.old.matrix, trained[new_ids]])
-        counts, old_counts = (
-            np.asarray(model.vocabulary.counts)[ids],
-            _RAREST_COUNT * len(self.old) / (rows + 1),
-        )
+        counts = np.asarray(model.vocabulary.counts)[ids]
+        old_counts = _RAREST_COUNT * len(self.old) / (rows + 1)
         matrix[rows] += (counts / (counts + old_counts))[:, None] * (trained[ids] - matrix[rows])
-        return WordVectors([*self.old.words, *model.vocabulary.take(new_ids).words], matrix)
+        row_of_id = np.empty(len(trained), np.int64)
+        row_of_id[ids], row_of_id[new_ids] = rows, np.arange(len(self.old), len(matrix))
+        return WordVectors([*self.old.words, *model.vocabulary.take(new_ids).words], matrix), row_of_id
 
     def _shared_words(self, model: EmbeddingModel) -> tuple[Longs, Longs]:
         """The model's id and the old row of each word that both have."""
@@ -88,9 +89,9 @@ def _length(vectors: Floats) -> float:
     return float(np.linalg.norm(vectors, axis=1).mean()) or 1.0
 
 
-def _turned_onto(vectors: Floats, anchors: Longs, targets: Floats) -> Floats:
+def _aligned(vectors: Floats, anchors: Longs, targets: Floats) -> Floats:
     """Shift, rotate and scale `vectors` so that those of the `anchors` come nearest to `targets`."""
     vectors = vectors - vectors[anchors].mean(axis=0)
-    left, _, right = np.linalg.svd(vectors[anchors].T @ _centred(targets))
+    rotation, _ = orthogonal_procrustes(vectors[anchors], _centred(targets))
     scale = _length(_centred(targets)) / _length(vectors[anchors])
-    return vectors @ (scale * left @ right) + targets.mean(axis=0)
+    return vectors @ (scale * rotation) + targets.mean(axis=0)

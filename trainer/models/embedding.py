@@ -1,6 +1,5 @@
 """What the word-vector models have in common."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -12,19 +11,15 @@ from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.embedding_layers import frozen_embedding
 from preprocessing.native import Floats
 from preprocessing.vectors import WordVectors
-from trainer.embedding.engines.in_place import call_in_place, writes_show
-from trainer.embedding.engines.lanes import padded_width
-
-logger = logging.getLogger(__name__)
-
-ENGINES = ("auto", "kernel", "tensor")
+from trainer.models.engines.engine import KernelEngine, choose_engine
+from trainer.models.engines.lanes import padded_width
 
 
 class EmbeddingModel(keras.Model):
     """A model that learns a vector for each word of a vocabulary.
 
-    A subclass states its loss in `compute_loss`, and applies its update in two ways: `kernel_step`, on the
-    CPU and one example after another, and `tensor_step`, from gradients and for the whole batch at once.
+    A subclass states its loss in `compute_loss`, and its update for each engine: `kernel_step`, on the CPU
+    and one example after another, and `tensor_step`, from gradients and for the whole batch at once.
     The update is part of the model, so `compile()` takes no optimizer and no loss.
 
     Args:
@@ -48,20 +43,22 @@ class EmbeddingModel(keras.Model):
         seed: int = 0,
         **kwargs: Any,
     ) -> None:
-        if engine not in ENGINES:
-            raise ValueError(f"`engine` must be one of {ENGINES}. Received: engine={engine!r}")
         super().__init__(**kwargs)
         self.vocabulary, self.dim, self.learning_rate = vocabulary, dim, learning_rate
         self.engine, self.threads, self.seed = engine, threads, seed
-        self.uses_kernel = self.has_kernel and _kernel_is_usable(engine)
+        self.step_engine = choose_engine(engine, self.has_kernel)
         self.rate = self.add_state("rate", np.float32(learning_rate), trainable=False)
         # In float32, a mean over hundreds of millions of examples stops moving.
         self.mean_loss = keras.metrics.Mean("loss", dtype="float64")
         self.example_count = keras.metrics.Sum("examples", dtype="float64")
         self.built = True
 
+    @property
+    def uses_kernel(self) -> bool:
+        return isinstance(self.step_engine, KernelEngine)
+
     def add_state(self, name: str, value: Any, trainable: bool = True) -> keras.Variable:
-        with tf.device("CPU" if self.uses_kernel else None):
+        with tf.device(self.step_engine.device):
             first_value = lambda shape, dtype: tf.constant(value, dtype)  # noqa: E731
             return self.add_weight(name=name, shape=value.shape, initializer=first_value, trainable=trainable)
 
@@ -74,10 +71,14 @@ class EmbeddingModel(keras.Model):
         rows[:, self.dim :] = 0
         return self.add_state(name, rows)
 
+    def view(self, table: keras.Variable) -> Floats:
+        """A table without its padding, not copied."""
+        padded = np.asarray(memoryview(table.value.read_value_no_copy()))
+        return padded[:, : self.dim] if padded.ndim == 2 else padded
+
     def rows(self, table: keras.Variable, ids: Any) -> Floats:
         """A copy of some rows, without their padding."""
-        view = np.asarray(memoryview(table.value.read_value_no_copy()))
-        return view[ids, : self.dim] if view.ndim == 2 else view[ids]
+        return self.view(table)[ids]
 
     def set_rows(self, table: keras.Variable, ids: Any, rows: Floats) -> None:
         """Replace some rows. Their padding is added here."""
@@ -105,14 +106,7 @@ class EmbeddingModel(keras.Model):
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         x, y, _ = keras.utils.unpack_x_y_sample_weight(data)
         examples = self.count_examples(x)
-        if self.uses_kernel:
-            tables = [weight.value for weight in self.tables]
-            batch = x if y is None else {**x, "y": y}
-            loss = call_in_place(self.kernel_step, tables, {**batch, "rate": self.rate.value})
-        else:
-            with tf.GradientTape() as tape:
-                loss = self.compute_loss(x, y, self(x)) * tf.cast(examples, tf.float32)
-            self.tensor_step(tape.gradient(loss, self.trainable_weights), examples)
+        loss = self.step_engine.step(self, x, y, examples)
         return self._record(
             tf.math.divide_no_nan(tf.cast(loss, tf.float64), tf.cast(examples, tf.float64)), examples
         )
@@ -179,13 +173,3 @@ class EmbeddingModel(keras.Model):
     def from_config(cls, config: dict[str, Any]) -> "EmbeddingModel":
         options = dict(config)
         return cls(Vocabulary.from_text(options.pop("vocabulary")), **options)
-
-
-def _kernel_is_usable(engine: str) -> bool:
-    if engine == "tensor" or (engine == "auto" and tf.config.list_logical_devices("GPU")):
-        return False
-    if not writes_show():
-        logger.warning(
-            "This TensorFlow does not let kernels write to variables. Using the slower tensor engine."
-        )
-    return writes_show()

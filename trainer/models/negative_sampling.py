@@ -9,10 +9,10 @@ import tensorflow as tf
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.corpus.windows import NO_WORD
 from preprocessing.native import Floats, as_ids
-from trainer.embedding.engines.tensor_ops import descend
-from trainer.embedding.engines.threads import sum_over_pieces
-from trainer.embedding.engines.window_kernel import WINDOWS_A_PIECE, train_windows
 from trainer.models.embedding import EmbeddingModel
+from trainer.models.engines.tensor_ops import descend
+from trainer.models.engines.threads import sum_over_pieces
+from trainer.models.engines.window_kernel import WINDOWS_A_PIECE, train_windows
 
 Windows = dict[str, tf.Tensor]
 
@@ -82,7 +82,7 @@ class NegativeSampling(EmbeddingModel):
             descend(table.value, tf.IndexedSlices(self.rate * gradient.values, gradient.indices))
 
     def embeddings(self, ids: Any) -> Floats:
-        """The input vectors less their mean, a direction that all words share and that blurs cosines."""
+        """The input vectors less the mean of all, a direction that all words share and that blurs cosines."""
         vectors = self.rows(self.word_vectors, ids)
-        vectors -= vectors.mean(axis=0, dtype="float64").astype("float32")
+        vectors -= self.view(self.word_vectors).mean(axis=0, dtype="float64").astype("float32")
         return vectors

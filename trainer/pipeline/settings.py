@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
-from trainer.configs.embed import MODELS, EmbedConfig
+from trainer.configs.embed import EmbedConfig
+from trainer.embedding.recipes import MODELS
 
 __all__ = ["classify_config", "embed_config", "to_settings"]
 

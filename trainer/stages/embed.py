@@ -3,11 +3,12 @@
 import logging
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.files.atomic import replacing
@@ -15,33 +16,30 @@ from preprocessing.files.digests import digest
 from preprocessing.files.staging import local_files, mirrored_logs
 from preprocessing.files.transfer import require_writable
 from preprocessing.native import keep_freed_memory
-from preprocessing.resources import Resources, require_disk
-from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, write_vectors
-from trainer.configs.embed import EmbedConfig, NegativeSamplingConfig, SoftmaxConfig
-from trainer.embedding.callbacks.averaging import AverageWorkers
+from preprocessing.resources import Resources
+from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, read_vectors, write_vectors
+from trainer.checkpoints import CheckpointStore
+from trainer.configs.embed import EmbedConfig
 from trainer.embedding.callbacks.neighbors import ProbeNeighbors
-from trainer.embedding.checkpoint import Checkpoint, Position, SaveCheckpoint
 from trainer.embedding.corpus import Corpus
+from trainer.embedding.fitting import FittedVectors, fit
 from trainer.embedding.projector import write_projector
-from trainer.embedding.recipes import build_batches, build_model
+from trainer.embedding.recipes import recipe_of
+from trainer.embedding.roles import Role
+from trainer.embedding.state import STATE, saved_loss
 from trainer.embedding.team import Team, join_team
-from trainer.embedding.training import fit
 from trainer.embedding.warm_start import WarmStart
 from trainer.job import Job, open_job
-from trainer.models.embedding import EmbeddingModel
 from trainer.progress import Throughput
 
 __all__ = ["EmbedResult", "embed"]
 
 logger = logging.getLogger(__name__)
 
-# While their rate is high and the space takes shape, skip-gram's and CBOW's workers drift apart quickly.
-_EARLY_ROUNDS = (12, 3)
-
 
 @dataclass(frozen=True)
 class EmbedResult:
-    """`output` is None on a worker that is not the chief, which writes nothing."""
+    """`output` is None in a process that is not its cluster's chief, which writes nothing."""
 
     vectors: WordVectors
     output: str | None
@@ -64,95 +62,82 @@ def embed(
     """
     if texts is not None and config.corpus:
         raise UserError(f"{named('texts')} and {named('corpus')} are both given. Give one of them.")
-    team = join_team()
+    if (role := Role.from_tf_config()).index is None:
+        logger.info("Only the chief and the workers of TF_CONFIG train, so this task has nothing to do.")
+        return EmbedResult(WordVectors([], np.empty((0, 0))), None, Path(config.job_dir or ""), {})
+    team = join_team(role)
     with (
         aliasing_settings({} if texts is None else {"corpus": "texts"}),
-        local_files(config) as local,
+        local_files(config if team.is_chief else replace(config, output=None)) as local,
         open_job(team.job_dir(local.job_dir), "embed") as job,
     ):
-        local = job.continuing(local)
-        output = Path(local.output or job.path / "vectors.bin").expanduser()
         if not team.is_chief:
             job.forget_settings()  # The chief's folder decides what may be resumed.
-            vectors = _trained(local, job, team, texts, old_vectors)[1]
-            shutil.rmtree(job.path)
-            return EmbedResult(vectors, None, job.path, {})
+        local = job.continuing(local)
+        local = replace(local, tokenizer_version=team.from_chief(local.tokenizer_version))
+        output = Path(local.output or job.path / "vectors.bin")
         check_output_name(output)
         require_writable(output.parent, "output")
-        output.parent.mkdir(parents=True, exist_ok=True)
+        if local.memory is None:  # The default cap leaves room for what is kept.
+            keep_freed_memory()
+        corpus = Corpus(
+            local.corpus, job.checkpoints, Resources.of(local.threads, local.memory_bytes()), texts
+        )
+        corpus.refuse_as_output(output)
+        warm_start = WarmStart.of(local, old_vectors)
+        _begin(job, local, corpus, team)
+        if not team.is_chief:
+            vectors = fit(corpus, local, warm_start, team=team).vectors
+            shutil.rmtree(job.path)
+            return EmbedResult(vectors, None, job.path, {})
+
         with mirrored_logs(job.log_root):
-            model, vectors = _trained(local, job, team, texts, old_vectors)
-            write_vectors(vectors, output)
-            write_projector(vectors, job.log_root)
+            fitted = _fit_in_job(job, corpus, local, warm_start, team)
+            vectors = _write(fitted, output, job, local.epochs)
         if saves_model:
             with replacing(job.path / "model.keras") as unfinished:
-                model.save(unfinished)
-        loss = _checkpoint(job).loss()
+                fitted.model.save(unfinished)
+        loss = saved_loss(CheckpointStore(job.checkpoints))
         metrics = {"words": len(vectors), "dim": vectors.dim, "epochs": config.epochs, "loss": loss}
         job.write_metrics(metrics)
         return EmbedResult(vectors, config.output or str(output), job.path, metrics)
 
 
-def _checkpoint(job: Job) -> Checkpoint:
-    return Checkpoint(job.checkpoints / "state.npz")
-
-
-def _trained(
-    config: EmbedConfig, job: Job, team: Team, texts: Iterable[str] | None, old_vectors: WordVectors | None
-) -> tuple[EmbeddingModel, WordVectors]:
-    resources = Resources.of(config.threads, config.memory_bytes())
-    if config.memory is None:  # The default cap leaves room for what is kept.
-        keep_freed_memory()
-    corpus = Corpus(config.corpus, job.checkpoints, resources, texts)
-    if config.output and Path(config.output).resolve() in map(Path.resolve, corpus.sources):
-        raise UserError(f"{named('output')} {config.output} would replace the corpus. Name another file.")
-    settings, inputs = config.result_settings(), {"corpus": corpus.digest}
+def _begin(job: Job, config: EmbedConfig, corpus: Corpus, team: Team) -> None:
+    inputs = {"corpus": corpus.digest}
     if config.init_vectors:
         inputs["init_vectors"] = digest([locate_vectors(config.init_vectors)])
-    team.require_agreement((settings, inputs, config.epochs, config.rounds))
+    team.require_agreement((config.result_settings(), inputs, config.epochs, config.rounds))
     job.begin(config, inputs)
+
+
+def _fit_in_job(
+    job: Job, corpus: Corpus, config: EmbedConfig, warm_start: WarmStart | None, team: Team
+) -> FittedVectors:
+    store = CheckpointStore(job.checkpoints)
+    # After a warm start, the vectors are in the result's space only once training has ended.
+    probes = ProbeNeighbors(
+        job.logs / "train", config.probe_words, recipe_of(config).prints_neighbors, not warm_start
+    )
+    callbacks = [Throughput("examples"), keras.callbacks.TensorBoard(job.logs, write_graph=False), probes]
     try:
-        warm_start = WarmStart.of(config, old_vectors)
-        model = _train(config, corpus, warm_start, job, team)
+        fitted = fit(corpus, config, warm_start, callbacks, store, team)
     except UserError:
         # With no epoch to protect, the folder stays free for the corrected command.
-        if team.strategy is None and not _checkpoint(job).path.exists():
+        if team.strategy is None and STATE not in store:
             job.forget()
         raise
+    probes.show_result(fitted.vectors, fitted.rows)
     corpus.remove_spill_files()
-    return model, warm_start.join(model) if warm_start else model.to_vectors()
+    return fitted
 
 
-def _train(
-    config: EmbedConfig, corpus: Corpus, warm_start: WarmStart | None, job: Job, team: Team
-) -> EmbeddingModel:
-    checkpoint = _checkpoint(job)
-    position = Position(*team.chiefs(checkpoint.position()).tolist()).heading_for(config.epochs)
-    resumes = checkpoint.path.exists()
-    vocabulary = checkpoint.vocabulary() if resumes else corpus.tokens(config).vocabulary
-    model = build_model(config, vocabulary, corpus.resources, warm_start)
-    if resumes:
-        checkpoint.restore(model)
-    if position.done and team.strategy:
-        for table in model.tables:
-            table.assign(team.chiefs(table.numpy()))
-    if position.done == position.last:
-        logger.info("%s has finished its %d epochs already", job.path, position.done)
-        return model
-    if position.done:
-        logger.info("Resuming after epoch %d", position.done)
-
-    batches = build_batches(config, corpus, model.uses_kernel, team.share)
-    early_rounds = _EARLY_ROUNDS if isinstance(config, NegativeSamplingConfig) else ()
-    callbacks = [AverageWorkers(team, config.rounds, early_rounds)] if team.strategy else []
-    if team.is_chief:
-        # Two checkpoints while one replaces the other, model.keras and the vectors.
-        require_disk(job.path, 3 * 4 * model.count_params(), "The model")
-        callbacks += [
-            SaveCheckpoint(checkpoint, position),
-            Throughput("examples"),
-            keras.callbacks.TensorBoard(job.logs, write_graph=False),
-            ProbeNeighbors(job.logs / "train", config.probe_words, prints=isinstance(config, SoftmaxConfig)),
-        ]
-    fit(model, batches, config, position, callbacks)
-    return model
+def _write(fitted: FittedVectors, output: Path, job: Job, epochs: int) -> WordVectors:
+    # A classifier in this folder is held to the file's bytes, and an SVD rounds differently elsewhere.
+    in_use = replace(job, stage="classify").recorded_digest("vectors")
+    was_finished = (job.read_metrics() or {}).get("epochs") == epochs
+    if was_finished and in_use and output.exists() and digest([output]) == in_use:
+        return read_vectors(output)
+    write_vectors(fitted.vectors, output)
+    write_projector(fitted.vectors, fitted.rows[fitted.model.output_order], job.log_root)
+    return fitted.vectors

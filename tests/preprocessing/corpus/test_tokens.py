@@ -20,7 +20,7 @@ def test_words_go_by_frequency_and_then_by_spelling(tokens_of):
 
 
 @pytest.mark.parametrize(
-    ("selection", "expected"),
+    ("limits", "expected"),
     [
         ({"min_count": 2}, "a a b a | b a c c a |"),
         ({"max_vocab": 2}, "a a b a | b a a |"),
@@ -29,8 +29,8 @@ def test_words_go_by_frequency_and_then_by_spelling(tokens_of):
         ({"max_vocab": 3, "keep_unknown": True}, "a a b UNK a | b a UNK UNK a |"),
     ],
 )
-def test_selection(tokens_of, selection, expected):
-    assert text_of(tokens_of("a a b d a\nb a c c a\n", **selection)) == expected
+def test_selection(tokens_of, limits, expected):
+    assert text_of(tokens_of("a a b d a\nb a c c a\n", **limits)) == expected
 
 
 @settings(max_examples=20)
@@ -52,7 +52,7 @@ def test_the_table_of_tokens_grows(tokens_of):
 
 
 @pytest.mark.parametrize(
-    ("text", "selection", "message"),
+    ("text", "limits", "message"),
     [
         (" \n", {}, "no words"),
         ("one\nword\none\n", {}, "two words"),
@@ -61,6 +61,6 @@ def test_the_table_of_tokens_grows(tokens_of):
     ],
     ids=["empty", "a word a line", "min-count", "long token"],
 )
-def test_a_corpus_with_nothing_to_learn_is_refused(tokens_of, text, selection, message):
+def test_a_corpus_with_nothing_to_learn_is_refused(tokens_of, text, limits, message):
     with pytest.raises(UserError, match=message):
-        tokens_of(text, **selection)
+        tokens_of(text, **limits)

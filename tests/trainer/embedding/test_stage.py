@@ -1,3 +1,4 @@
+import html
 import json
 from dataclasses import replace
 
@@ -75,7 +76,8 @@ def test_a_finished_job_holds_its_model_and_logs_but_no_spill_files(small, tmp_p
     logged = {(value.tag, event.step): value.tensor for event in events for value in event.summary.value}
     assert tf.make_ndarray(logged["epoch_loss", 5]) == pytest.approx(result.metrics["loss"])
     assert tf.make_ndarray(logged["epoch_examples_per_second", 5]) > 0
-    assert b"Nearest to food7: food" in logged["neighbors", 5].string_val[0]
+    for epoch in range(3, 6):
+        assert "Nearest to food7: food" in html.unescape(logged["neighbors", epoch].string_val[0].decode())
 
 
 def test_glove_gives_the_same_bytes_on_any_number_of_threads(small):
@@ -100,7 +102,7 @@ def test_a_finished_job_does_not_train_again_until_it_gets_more_epochs(small, mo
     first = embed(config)
     with monkeypatch.context() as patch:
         forbid_reading(patch)
-        patch.setattr("trainer.stages.embed.fit", lambda *_: pytest.fail("It trained."))
+        patch.setattr("trainer.embedding.fitting._train", lambda *_: pytest.fail("It trained."))
         embed(replace(config, output="again.txt"))
     np.testing.assert_array_equal(read_vectors("again.txt").matrix, first.vectors.matrix)
 
@@ -133,9 +135,61 @@ def test_a_changed_corpus_or_setting_is_refused(small, stop_after, corpus, tmp_p
         embed(small(CbowConfig))
 
 
-def test_the_output_may_not_replace_the_corpus(small, corpus):
-    with pytest.raises(UserError, match="would replace the corpus"):
-        embed(small(GloveConfig, output=str(corpus)))
+@pytest.mark.parametrize(
+    ("named_as", "output"),
+    [
+        ("text/a.txt", "text/a.txt"),
+        ("~/text/a.txt", "~/text/a.txt"),
+        ("text", "text/../text/a.txt"),
+        ("text/*.txt", "linked/a.txt"),
+        ("link.txt", "text/a.txt"),
+        ("file://{}/text/*.txt", "file://{}/text/a.txt"),
+    ],
+)
+def test_the_output_may_not_replace_the_corpus(small, tmp_path, monkeypatch, named_as, output):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "text").mkdir()
+    (tmp_path / "text/a.txt").write_text("my only copy\n")
+    (tmp_path / "linked").symlink_to("text")
+    (tmp_path / "link.txt").symlink_to("text/a.txt")
+    with pytest.raises(UserError, match="would replace"):
+        embed(
+            small(GloveConfig, corpus=named_as.format(tmp_path), output=output.format(tmp_path), min_count=1)
+        )
+    assert (tmp_path / "text/a.txt").read_text() == "my only copy\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [
+        (GloveConfig, "hello big world", "`min_count` is 5, but no word is seen more than once"),
+        (GloveConfig, "the the the the the cat", "only one word.* lower `min_count`"),
+        (SkipGramConfig, "a b " * 5, "too small for `subsample`.* or `subsample=0`"),
+    ],
+)
+def test_a_corpus_too_small_to_train_on_gets_the_cause(kind, text, cause):
+    with pytest.raises(UserError, match=cause):
+        embed(kind(), texts=[text])
+
+
+def test_a_corpus_that_is_mostly_left_out_gets_a_warning(caplog):
+    embed(SkipGramConfig(dim=8, epochs=1), texts=[f"a b c rare{n} x{n} y{n} z{n}" for n in range(60)])
+    assert "seen fewer than 5 times" in caplog.text
+    assert "keeps about 3 of its 180 tokens" in caplog.text
+
+
+def test_a_job_does_not_train_on_when_its_corpus_gives_other_words(small, monkeypatch):
+    embed(small(GloveConfig, epochs=1))
+    monkeypatch.setattr("trainer.embedding.corpus.read_chunks", lambda *_, **__: ["a b\n" * 5])
+    with pytest.raises(UserError, match="other words than this job has"):
+        embed(small(GloveConfig, epochs=2))
+
+
+def test_a_task_that_does_not_train_writes_nothing(small, monkeypatch, tmp_path):
+    cluster = {"cluster": {"chief": ["127.0.0.1:1"]}, "task": {"type": "evaluator", "index": 0}}
+    monkeypatch.setenv("TF_CONFIG", json.dumps(cluster))
+    assert embed(small(GloveConfig)).output is None
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_checkpoint_of_format_1_opens(small, tmp_path):
@@ -172,7 +226,7 @@ def test_a_model_that_cannot_fit_is_refused_and_the_folder_takes_the_mended_comm
 
 def test_the_projector_gets_one_visible_label_a_row(tmp_path):
     words = ["\u00a0", "a\tb", '"', "\u2028", *map(str, range(120_000))]
-    write_projector(WordVectors(words, np.ones((len(words), 2))), tmp_path)
+    write_projector(WordVectors(words, np.ones((len(words), 2))), np.arange(4), tmp_path)
     labels = (tmp_path / "words.tsv").read_text().splitlines()
     assert labels[:5] == ["'\\xa0'", "a\\tb", '"', "'\\u2028'", "0"]
     assert (len(labels), np.loadtxt(tmp_path / "vectors.tsv").shape) == (MOST_WORDS, (MOST_WORDS, 2))

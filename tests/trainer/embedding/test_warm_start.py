@@ -1,10 +1,16 @@
+import html
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from preprocessing.errors import UserError
-from preprocessing.vectors import WordVectors, write_vectors
+from preprocessing.vectors import WordVectors, read_vectors, write_vectors
 from trainer import embed
-from trainer.configs.embed import MODELS
+from trainer.embedding.recipes import MODELS
+from trainer.job import Job, digest
 
 
 @pytest.fixture
@@ -29,6 +35,38 @@ def test_old_words_keep_their_place_and_new_words_join_them(corpus, old, model):
     assert 0 < moved.mean() < 0.2 * np.linalg.norm(old["Food1"] - old["sport1"])
     for word, topic in ("food0", "Food"), ("sport0", "sport"):
         assert all(near.startswith(topic) for near, _ in new.neighbors(word, 5))
+
+
+def test_tensorboard_shows_the_result_with_the_words_of_the_corpus_first(old):
+    texts = ["sport7 food0 sport7 food3", "sport7 food0 sport9"]
+    settings = {"min_count": 1, "epochs": 3, "probe_words": ["food3", "food0"], "job_dir": "job"}
+    new = read_vectors(embed(MODELS["glove"](init_vectors="old.bin", **settings), texts=texts).output)
+    shown = Path("job/logs/words.tsv").read_text().split()
+    assert shown[:5] == ["sport7", "food0", "Food3", "sport9", "Food1"]
+    np.testing.assert_array_equal(
+        np.loadtxt("job/logs/vectors.tsv", np.float32), [new[word] for word in shown]
+    )
+
+    files = map(str, Path("job/logs/embed/train").iterdir())
+    events = [event for file in files for event in tf.compat.v1.train.summary_iterator(file)]
+    [text] = [value.tensor for event in events for value in event.summary.value if value.tag == "neighbors"]
+    assert html.unescape(text.string_val[0].decode()).split("\n\n") == [
+        f"Nearest to {word}: " + " ".join(near for near, _ in new.neighbors(word, 8))
+        for word in ("Food3", "food0")
+    ]
+
+
+def test_a_finished_job_keeps_the_bytes_that_its_classifier_was_trained_on(corpus, old):
+    config = MODELS["glove"](corpus=corpus, init_vectors="old.bin", epochs=1, job_dir="job")
+    first = embed(config, saves_model=False).vectors
+    rounded_otherwise = WordVectors(first.words, np.nextafter(first.matrix, 0))
+    write_vectors(rounded_otherwise, "job/vectors.bin")
+    Job(Path("job"), "classify").begin(config, {"vectors": digest(["job/vectors.bin"])})
+    embed(config, saves_model=False)
+    np.testing.assert_array_equal(read_vectors("job/vectors.bin").matrix, rounded_otherwise.matrix)
+    longer = embed(replace(config, epochs=2), saves_model=False).vectors
+    np.testing.assert_array_equal(read_vectors("job/vectors.bin").matrix, longer.matrix)
+    assert not np.allclose(longer.matrix, first.matrix)
 
 
 def test_vectors_that_do_not_suit_are_refused(corpus, old):

@@ -50,6 +50,13 @@ def test_a_step_matches_numpy(make, weights, dim, kind, engine, windows):
         np.testing.assert_allclose(actual, wanted, atol=1e-4)
 
 
+@pytest.mark.parametrize("kind", [SkipGram, Cbow])
+def test_a_vector_is_centred_on_the_whole_table_however_few_are_asked_for(make, weights, kind):
+    model = make(kind)
+    table = weights(model)[0]
+    np.testing.assert_allclose(model.to_vectors(limit=1).matrix, table[:1] - table.mean(axis=0), atol=1e-6)
+
+
 def test_the_tensor_engine_damps_a_row_that_repeats_often(make, weights):
     moves = []
     for repeats in (1, 8, 100):

@@ -6,7 +6,8 @@ import pytest
 from preprocessing.errors import UserError
 from preprocessing.flags import as_flags
 from trainer.configs.classify import ARCHITECTURES, HybridConfig
-from trainer.configs.embed import MODELS, GloveConfig, SoftmaxConfig
+from trainer.configs.embed import GloveConfig, SoftmaxConfig
+from trainer.embedding.recipes import MODELS
 from trainer.task import app
 from trainer.tuning.space import Space
 

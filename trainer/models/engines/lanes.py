@@ -1,8 +1,8 @@
 """SIMD values for Numba, so that a kernel holds a vector in registers and still reads like its formula.
 
 Left to vectorise a loop over 50 or 100 floats, the compiler spends most of the time on overlap checks and
-remainders. Here the width is part of the array's type: a row of `as_rows(table)` is a fixed number of blocks
-of up to 112 floats, `load` makes a block one value, and `+ - * /` work on such values and on numbers.
+remainders. Here the width is part of the array's type: a row of `as_blocks(table)` is a fixed number of
+blocks of up to 112 floats, `load` makes a block one value, and `+ - * /` work on such values and on numbers.
 LLVM maps each sixteen floats to the registers that the machine has.
 """
 
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from preprocessing.native import Floats, emit_prefetch, inline
 
-Rows = NDArray[np.void]
+BlockedTable = NDArray[np.void]
 
 LANES = 16  # One cache line.
 _MOST_REGISTERS = 7  # Fourteen of AVX2's sixteen. The other two hold a factor and an operand.
@@ -35,7 +35,7 @@ def _registers_a_block(registers: int) -> int:
     return max(size for size in range(1, _MOST_REGISTERS + 1) if registers % size == 0)
 
 
-def as_rows(table: Floats) -> Rows:
+def as_blocks(table: Floats) -> BlockedTable:
     """View a [rows, padded width] table as a list of rows, whose type says how they are cut into blocks."""
     block = LANES * _registers_a_block(table.shape[1] // LANES)
     return table.view([("floats", np.float32, (table.shape[1] // block, block))]).reshape(-1)
@@ -190,19 +190,6 @@ def lane_numbers(_: Any) -> Any:
     """`lane_numbers()` is the register 0, 1, 2..."""
     numbers = _REGISTER([float(lane) for lane in range(LANES)])
     return _Block(1)(), lambda _, builder, *__: cgutils.pack_array(builder, [numbers])
-
-
-@intrinsic
-def root(_: Any, block: Any) -> Any:
-    """`root(block)` is the square root of each lane."""
-
-    def take(builder: Any, register: Any) -> Any:
-        kind = ir.FunctionType(_REGISTER, [_REGISTER])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), [register]
-        )
-
-    return _lanewise((block,), take)
 
 
 @intrinsic

@@ -2,8 +2,8 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
-from trainer.embedding.engines.in_place import call_in_place, writes_show
-from trainer.embedding.engines.lanes import as_rows, padded_width
+from trainer.models.engines.in_place import call_in_place, can_write_in_place
+from trainer.models.engines.lanes import as_blocks, padded_width
 from trainer.models.glove import Glove
 
 
@@ -18,12 +18,12 @@ def test_a_write_reaches_its_variable_and_no_copy_of_it():
     other.assign(variable)
     snapshot = variable.read_value()
     step()
-    assert writes_show()
+    assert can_write_in_place()
     assert [float(each[0]) for each in (variable, other, snapshot)] == [2, 1, 1]
 
 
 def test_where_writes_do_not_show_the_tensor_engine_takes_over(monkeypatch, caplog):
-    monkeypatch.setattr("trainer.models.embedding.writes_show", lambda: False)
+    monkeypatch.setattr("trainer.models.engines.engine.can_write_in_place", lambda: False)
     assert not Glove(Vocabulary(["a", "b"], [2, 1]), 4).uses_kernel
     assert "tensor engine" in caplog.text
 
@@ -33,4 +33,4 @@ def test_any_size_is_padded_to_whole_blocks():
     for dim in range(1, 2000):
         width = padded_width(dim)
         assert dim <= width < dim + 64
-        assert as_rows(np.zeros((3, width), np.float32)).shape == (3,)
+        assert as_blocks(np.zeros((3, width), np.float32)).shape == (3,)

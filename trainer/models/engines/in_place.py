@@ -32,7 +32,7 @@ def call_in_place(function: Callable[..., float], variables: Sequence[tf.Variabl
 
 
 @cache
-def writes_show() -> bool:
+def can_write_in_place() -> bool:
     """Whether a write through `call_in_place` reaches its variable, and no other."""
 
     def write(arrays: Any, _: Any) -> float:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from preprocessing.native import Floats, Ints, Longs, all_within, inline, kernel
-from trainer.embedding.engines.lanes import (
-    Rows,
+from trainer.models.engines.lanes import (
+    BlockedTable,
     blocks_in,
     exp_minus,
     folded,
@@ -15,21 +15,21 @@ from trainer.embedding.engines.lanes import (
     store,
     total,
 )
-from trainer.embedding.engines.threads import claim
+from trainer.models.engines.threads import claim
 
 _CELLS_AT_ONCE = 256
 _CELLS_AHEAD = 6
 
 
-class Side(NamedTuple):
+class SideWeights(NamedTuple):
     """The weights of the words, or of the contexts."""
 
-    vectors: Rows
+    vectors: BlockedTable
     biases: Floats
     sums: Floats
 
 
-class Settings(NamedTuple):
+class StepSettings(NamedTuple):
     rate: np.float32
     log_x_max: np.float32
     alpha: np.float32
@@ -44,9 +44,9 @@ def train_tiles(
     words: Ints,
     contexts: Ints,
     log_counts: Floats,
-    of_words: Side,
-    of_contexts: Side,
-    settings: Settings,
+    of_words: SideWeights,
+    of_contexts: SideWeights,
+    settings: StepSettings,
 ) -> None:
     """Update cell by cell, as `Glove` states it. Tiles must share no word and no context.
 
@@ -76,9 +76,9 @@ def _train_cells(
     contexts: Ints,
     targets: Floats,
     weights: Floats,
-    of_words: Side,
-    of_contexts: Side,
-    settings: Settings,
+    of_words: SideWeights,
+    of_contexts: SideWeights,
+    settings: StepSettings,
 ) -> float:
     loss, one = np.float32(0), np.float32(1)
     per_number = one / (settings.dim + one)

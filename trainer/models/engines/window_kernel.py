@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_kernel, inline
-from trainer.embedding.engines import lanes
-from trainer.embedding.engines.lanes import (
+from trainer.models.engines import lanes
+from trainer.models.engines.lanes import (
     LANES,
-    Rows,
-    as_rows,
+    BlockedTable,
+    as_blocks,
     blocks_in,
     folded,
     load,
@@ -21,7 +21,7 @@ from trainer.embedding.engines.lanes import (
     store,
     where_positive,
 )
-from trainer.embedding.engines.threads import claim
+from trainer.models.engines.threads import claim
 
 WINDOWS_A_PIECE = 512
 _SURE = np.float32(20)  # A score past this has no loss and no gradient in float32.
@@ -33,11 +33,11 @@ class _Scratch(NamedTuple):
     inputs: Ints
     outputs: Ints
     coming: Ints  # The next window's outputs. Fetched all at once, they would stall the core.
-    products: Rows  # A register for each pair.
+    products: BlockedTable  # A register for each pair.
     factors: Floats  # By how much of the one each pair moves the other.
-    factor_registers: Rows  # The same memory.
-    moves: Rows
-    mean: Rows
+    factor_registers: BlockedTable  # The same memory.
+    moves: BlockedTable
+    mean: BlockedTable
 
 
 def train_windows(
@@ -61,11 +61,13 @@ def train_windows(
         inputs,
         outputs,
         outputs.copy(),
-        as_rows(products),
+        as_blocks(products),
         factors.ravel(),
-        *map(as_rows, (factors, moves, mean)),
+        *map(as_blocks, (factors, moves, mean)),
     )
-    _train(counter, losses, *windows, as_rows(word_vectors), as_rows(output_vectors), rate, average, scratch)
+    _train(
+        counter, losses, *windows, as_blocks(word_vectors), as_blocks(output_vectors), rate, average, scratch
+    )
 
 
 @bare_kernel
@@ -75,8 +77,8 @@ def _train(
     centers: Ints,
     contexts: Ints,
     negatives: Ints,
-    word_vectors: Rows,
-    output_vectors: Rows,
+    word_vectors: BlockedTable,
+    output_vectors: BlockedTable,
     rate: np.float32,
     average: bool,
     scratch: _Scratch,
@@ -124,9 +126,9 @@ def _train(
 
 @inline
 def _score(
-    input_vectors: Rows,
+    input_vectors: BlockedTable,
     input_count: int,
-    output_vectors: Rows,
+    output_vectors: BlockedTable,
     output_count: int,
     rate: np.float32,
     average: bool,
@@ -158,9 +160,9 @@ def _score(
 
 @inline
 def _move(
-    input_vectors: Rows,
+    input_vectors: BlockedTable,
     input_count: int,
-    output_vectors: Rows,
+    output_vectors: BlockedTable,
     output_count: int,
     average: bool,
     scratch: _Scratch,
@@ -202,7 +204,7 @@ def _logistic(score: Any) -> tuple[Any, Any]:
 
 
 @inline
-def _average(vectors: Rows, rows: Ints, count: int, mean: Rows) -> None:
+def _average(vectors: BlockedTable, rows: Ints, count: int, mean: BlockedTable) -> None:
     """Put the mean in both rows of `mean`: the first is stepped, and the second shows by how much."""
     for block in range(blocks_in(vectors)):
         summed = load(vectors, rows[0], block)
@@ -213,7 +215,7 @@ def _average(vectors: Rows, rows: Ints, count: int, mean: Rows) -> None:
 
 
 @inline
-def _spread(mean: Rows, vectors: Rows, rows: Ints, count: int) -> None:
+def _spread(mean: BlockedTable, vectors: BlockedTable, rows: Ints, count: int) -> None:
     for block in range(blocks_in(vectors)):
         share = (load(mean, 0, block) - load(mean, 1, block)) * (1 / count)
         for nth in range(count):

@@ -1,0 +1,35 @@
+"""GloVe trains on the entries of the co-occurrence matrix."""
+
+from typing import TYPE_CHECKING, Any
+
+from trainer.configs.embed import GloveConfig
+from trainer.embedding.recipes.recipe import Recipe
+
+if TYPE_CHECKING:
+    from preprocessing.corpus.batches import Batches, Share
+    from preprocessing.corpus.vocabulary import Vocabulary
+    from trainer.embedding.corpus import Corpus
+    from trainer.models.embedding import EmbeddingModel
+    from trainer.models.engines.engine import Engine
+
+_CELLS_A_TENSOR_STEP = 16_384
+
+
+class GloveRecipe(Recipe[GloveConfig]):
+    config_class = GloveConfig
+
+    def model(self, vocabulary: "Vocabulary", **options: Any) -> "EmbeddingModel":
+        from preprocessing.corpus.cells import dealt_order
+        from trainer.models.glove import Glove
+
+        in_tile_order = vocabulary.take(dealt_order(len(vocabulary)))
+        return Glove(in_tile_order, x_max=self.config.x_max, alpha=self.config.alpha, **options)
+
+    def batches(self, corpus: "Corpus", engine: "Engine", share: "Share") -> "Batches":
+        from preprocessing.corpus.cell_batches import MOST_CELLS_A_READ, MixedCellBatches, TileBatches
+
+        size, seed = self.config.batch_size, self.config.seed
+        cells = corpus.cells(self.tokens(corpus), self.config.window, self.config.weighting, seed)
+        if engine.is_sequential:
+            return TileBatches(cells, size or MOST_CELLS_A_READ, seed, share)
+        return MixedCellBatches(cells, size or _CELLS_A_TENSOR_STEP, seed, share)
