@@ -11,6 +11,7 @@ import numpy as np
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError, named
+from preprocessing.lanes import padded_width
 from preprocessing.native import Longs
 from preprocessing.resources import Resources, require_disk
 from preprocessing.vectors import WordVectors
@@ -25,7 +26,6 @@ from trainer.embedding.recipes.recipe import Recipe
 from trainer.embedding.team import ALONE, Team
 from trainer.embedding.warm_start import WarmStart
 from trainer.models.embedding import EmbeddingModel
-from trainer.models.engines.lanes import padded_width
 from trainer.progress import Progress, StopOnDivergence
 
 logger = logging.getLogger(__name__)

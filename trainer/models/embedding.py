@@ -9,10 +9,10 @@ import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.embedding_layers import frozen_embedding
+from preprocessing.lanes import padded_width
 from preprocessing.native import Floats
 from preprocessing.vectors import WordVectors
 from trainer.models.engines.engine import KernelEngine, choose_engine
-from trainer.models.engines.lanes import padded_width
 
 
 class EmbeddingModel(keras.Model):

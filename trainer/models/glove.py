@@ -10,11 +10,11 @@ import tensorflow as tf
 
 from preprocessing.corpus.cell_batches import sides
 from preprocessing.corpus.vocabulary import Vocabulary
+from preprocessing.lanes import as_rows
 from preprocessing.native import Floats, Ints, as_ids
 from trainer.configs.embed import GloveConfig
 from trainer.models.embedding import EmbeddingModel
 from trainer.models.engines.glove_kernel import SideWeights, StepSettings, train_tiles
-from trainer.models.engines.lanes import as_blocks
 from trainer.models.engines.tensor_ops import descend, scale_rows
 from trainer.models.engines.threads import sum_over_pieces
 
@@ -89,7 +89,7 @@ class Glove(EmbeddingModel):
             len(tiles) - 1,
             self.threads,
             *(tiles, words, contexts, np.asarray(batch["y"], np.float32)),
-            *(SideWeights(as_blocks(tables[side]), *tables[side + 2 :: 2]) for side in (0, 1)),
+            *(SideWeights(as_rows(tables[side]), *tables[side + 2 :: 2]) for side in (0, 1)),
             StepSettings(*np.array([batch["rate"], math.log(self.x_max), self.alpha, self.dim], np.float32)),
         )
         if math.isnan(loss):

@@ -2,8 +2,8 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
+from preprocessing.lanes import as_rows, padded_width
 from trainer.models.engines.in_place import call_in_place, can_write_in_place
-from trainer.models.engines.lanes import as_blocks, padded_width
 from trainer.models.glove import Glove
 
 
@@ -33,4 +33,4 @@ def test_any_size_is_padded_to_whole_blocks():
     for dim in range(1, 2000):
         width = padded_width(dim)
         assert dim <= width < dim + 64
-        assert as_blocks(np.zeros((3, width), np.float32)).shape == (3,)
+        assert as_rows(np.zeros((3, width), np.float32)).shape == (3,)

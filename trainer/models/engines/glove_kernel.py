@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preprocessing.native import Floats, Ints, Longs, all_within, inline, kernel
-from trainer.models.engines.lanes import (
+from preprocessing.lanes import (
     BlockedTable,
     blocks_in,
     exp_minus,
@@ -15,6 +14,7 @@ from trainer.models.engines.lanes import (
     store,
     total,
 )
+from preprocessing.native import Floats, Ints, Longs, all_within, inline, kernel
 from trainer.models.engines.threads import claim
 
 _CELLS_AT_ONCE = 256

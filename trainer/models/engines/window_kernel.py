@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_kernel, inline
-from trainer.models.engines import lanes
-from trainer.models.engines.lanes import (
+from preprocessing import lanes
+from preprocessing.lanes import (
     LANES,
     BlockedTable,
-    as_blocks,
+    as_rows,
     blocks_in,
     folded,
     load,
@@ -21,6 +20,7 @@ from trainer.models.engines.lanes import (
     store,
     where_positive,
 )
+from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_kernel, inline
 from trainer.models.engines.threads import claim
 
 WINDOWS_A_PIECE = 512
@@ -61,13 +61,11 @@ def train_windows(
         inputs,
         outputs,
         outputs.copy(),
-        as_blocks(products),
+        as_rows(products),
         factors.ravel(),
-        *map(as_blocks, (factors, moves, mean)),
+        *map(as_rows, (factors, moves, mean)),
     )
-    _train(
-        counter, losses, *windows, as_blocks(word_vectors), as_blocks(output_vectors), rate, average, scratch
-    )
+    _train(counter, losses, *windows, as_rows(word_vectors), as_rows(output_vectors), rate, average, scratch)
 
 
 @bare_kernel

@@ -1,7 +1,7 @@
 """SIMD values for Numba, so that a kernel holds a vector in registers and still reads like its formula.
 
 Left to vectorise a loop over 50 or 100 floats, the compiler spends most of the time on overlap checks and
-remainders. Here the width is part of the array's type: a row of `as_blocks(table)` is a fixed number of
+remainders. Here the width is part of the array's type: a row of `as_rows(table)` is a fixed number of
 blocks of up to 112 floats, `load` makes a block one value, and `+ - * /` work on such values and on numbers.
 LLVM maps each sixteen floats to the registers that the machine has.
 """
@@ -35,7 +35,7 @@ def _registers_a_block(registers: int) -> int:
     return max(size for size in range(1, _MOST_REGISTERS + 1) if registers % size == 0)
 
 
-def as_blocks(table: Floats) -> BlockedTable:
+def as_rows(table: Floats) -> BlockedTable:
     """View a [rows, padded width] table as a list of rows, whose type says how they are cut into blocks."""
     block = LANES * _registers_a_block(table.shape[1] // LANES)
     return table.view([("floats", np.float32, (table.shape[1] // block, block))]).reshape(-1)
