@@ -2,12 +2,15 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from preprocessing.errors import UserError, named
 from preprocessing.native import Floats, Longs
+from preprocessing.text.rules import Tokenizer
 from preprocessing.vectors import WordVectors, read_vectors
 from trainer.configs.embed import EmbedConfig
 from trainer.models.embedding import EmbeddingModel
@@ -28,7 +31,7 @@ class WarmStart:
     """
 
     old: WordVectors
-    ignores_case: bool
+    tokenizer: Tokenizer
 
     @classmethod
     def of(cls, config: EmbedConfig, already_read: WordVectors | None = None) -> "WarmStart | None":
@@ -40,7 +43,7 @@ class WarmStart:
                 f"{named('dim')} is {config.dim}, but {named('init_vectors')} has {old.dim}. "
                 f"Leave {named('dim')} out."
             )
-        return cls(old, ignores_case=config.tokenizer == "standard")
+        return cls(old, config.tokenizer_rules)
 
     @property
     def peak_bytes(self) -> int:
@@ -71,11 +74,15 @@ class WarmStart:
         row_of_id[ids], row_of_id[new_ids] = rows, np.arange(len(self.old), len(matrix))
         return WordVectors([*self.old.words, *model.vocabulary.take(new_ids).words], matrix), row_of_id
 
+    @cached_property
+    def _old_rows(self) -> dict[str, int]:
+        """Of old words that the tokeniser spells alike, the first stands for all."""
+        respelled = list(enumerate(self.tokenizer.normalize_words(self.old.words)))
+        return {word: row for row, word in chain(enumerate(self.old.words), reversed(respelled))}
+
     def _shared_words(self, model: EmbeddingModel) -> tuple[Longs, Longs]:
         """The model's id and the old row of each word that both have."""
-        rows = {word: row for row, word in enumerate(self.old.words)}
-        if self.ignores_case:
-            rows |= {word.lower(): row for word, row in reversed(rows.items())}
+        rows = self._old_rows
         pairs = [(at, rows[word]) for at, word in enumerate(model.vocabulary.words) if word in rows]
         ids, old_rows = np.array(pairs, np.int64).reshape(-1, 2).T
         return ids, old_rows

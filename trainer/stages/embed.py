@@ -14,7 +14,6 @@ from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.digests import digest
 from preprocessing.files.staging import local_files, mirrored_logs
-from preprocessing.files.transfer import require_writable
 from preprocessing.native import keep_freed_memory
 from preprocessing.resources import Resources
 from preprocessing.vectors import WordVectors, check_output_name, locate_vectors, read_vectors, write_vectors
@@ -77,7 +76,6 @@ def embed(
         local = replace(local, tokenizer_version=team.from_chief(local.tokenizer_version))
         output = Path(local.output or job.path / "vectors.bin")
         check_output_name(output)
-        require_writable(output.parent, "output")
         if local.memory is None:  # The default cap leaves room for what is kept.
             keep_freed_memory()
         corpus = Corpus(

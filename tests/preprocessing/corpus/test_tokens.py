@@ -35,7 +35,7 @@ def test_selection(tokens_of, limits, expected):
 
 @settings(max_examples=20)
 @given(
-    st.text("aB é我.'n\t\n😄", max_size=60), st.integers(1, 9), st.sampled_from(["standard", "whitespace"])
+    st.text("aB é我.'n\t\n😄\0", max_size=60), st.integers(1, 9), st.sampled_from(["standard", "whitespace"])
 )
 def test_a_corpus_cut_anywhere_has_the_tokens_that_the_graph_gives(tokens_of, text, size, tokenizer):
     text = f"x y {text}\n"
@@ -43,6 +43,11 @@ def test_a_corpus_cut_anywhere_has_the_tokens_that_the_graph_gives(tokens_of, te
     vocabulary = tokens_of(*chunks, tokenizer=tokenizer).vocabulary
     expected = Counter(token.decode() for token in tokenize([text], tokenizer).flat_values.numpy())
     assert dict(zip(vocabulary.words, vocabulary.counts, strict=True)) == expected
+
+
+@pytest.mark.parametrize("tokenizer", ["standard", "whitespace"])
+def test_a_nul_byte_is_a_space(tokens_of, tokenizer):
+    assert text_of(tokens_of("a\0b é\0\0c\n", tokenizer=tokenizer)) == "a b é c |"
 
 
 def test_the_table_of_tokens_grows(tokens_of):

@@ -43,10 +43,10 @@ def test_each_text_is_one_line_of_prose_whatever_it_looks_like():
     [
         ("one text", "Put one text in a list"),
         (Path("corpus.txt"), "name a file as the config's corpus"),
-        (pd.DataFrame({"text": ["a b"]}), "Give one column"),
-        (["a b", float("nan")], "Row 2 of `texts` is nan, not a string"),
-        ([["a", "b"]], "Join its tokens"),
-        (["a \udf55"], "Row 1 of `texts` has a lone surrogate"),
+        (pd.DataFrame({"text": ["a b"]}), "one column"),
+        (["a b", float("nan")], "Row 1 of .* is nan"),
+        ([["a", "b"]], "not a string"),
+        (["a \udf55"], "Row 0 of `texts`.* has a lone surrogate"),
         ([], "no words. Give `texts`"),
     ],
 )

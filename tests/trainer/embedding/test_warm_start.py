@@ -7,10 +7,11 @@ import pytest
 import tensorflow as tf
 
 from preprocessing.errors import UserError
+from preprocessing.files.digests import digest
 from preprocessing.vectors import WordVectors, read_vectors, write_vectors
 from trainer import embed
 from trainer.embedding.recipes import MODELS
-from trainer.job import Job, digest
+from trainer.job import Job
 
 
 @pytest.fixture
@@ -67,6 +68,13 @@ def test_a_finished_job_keeps_the_bytes_that_its_classifier_was_trained_on(corpu
     longer = embed(replace(config, epochs=2), saves_model=False).vectors
     np.testing.assert_array_equal(read_vectors("job/vectors.bin").matrix, longer.matrix)
     assert not np.allclose(longer.matrix, first.matrix)
+
+
+def test_old_words_are_matched_as_the_tokeniser_spells_them(old):
+    words = ["\u2764\ufe0f", "Cafe\u0301", *old.words[2:]]
+    write_vectors(WordVectors(words, old.matrix), "old.bin")
+    config = MODELS["glove"](init_vectors="old.bin", min_count=1, epochs=1)
+    assert embed(config, texts=["\u2764 caf\u00e9 sport1"], saves_model=False).vectors.words == words
 
 
 def test_vectors_that_do_not_suit_are_refused(corpus, old):
