@@ -14,6 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from preprocessing.errors import Spelling, UserError, as_flag, spelling_settings
 from preprocessing.escaping import for_terminal
+from preprocessing.files.failures import full_disk_message
 
 # Markup is off because users' text is printed, and "[bold]" or ":smile:" in it must stay text.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -57,8 +58,11 @@ def command(spelling: Spelling = as_flag) -> Iterator[None]:
             yield
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)  # Python's own exit would flush into the closed pipe and complain.
-    except (UserError, OSError) as error:
-        _tell(f"Error: {error}")
+    except Exception as error:
+        message = None if isinstance(error, UserError) else full_disk_message(error)
+        if message is None and not isinstance(error, UserError | OSError):
+            raise
+        _tell(f"Error: {message or error}")
         sys.exit(2)
     except KeyboardInterrupt:
         stderr.print("Stopped.")

@@ -1,6 +1,6 @@
 """A SavedModel in a session, which is how TensorFlow Serving runs one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from tensorflow.core.protobuf.config_pb2 import CallableOptions
 from preprocessing.errors import UserError
 from preprocessing.files.addresses import local_path
 from preprocessing.files.transfer import mirror, reporting_failure
+from preprocessing.tables.in_memory import checked_texts
 from serving.export.card import read_card
 from serving.export.versions import find_version
 
@@ -85,14 +86,13 @@ class ExportedModel:
         }
 
     def predict(
-        self, texts: Sequence[str | bytes], signature: str = "serving_default"
+        self, texts: Iterable[str | bytes], signature: str = "serving_default"
     ) -> dict[str, np.ndarray]:
         """Answer any number of sentences, a row for each. Strings come back as `str`."""
-        if isinstance(texts, str | bytes):
-            raise TypeError("texts must be a list of sentences, but it is one string.")
+        rows = list(checked_texts(texts))
         batches = [
-            self.run(signature, {"text": text_tensor(texts[start : start + PREDICT_BATCH_SIZE])})
-            for start in range(0, max(len(texts), 1), PREDICT_BATCH_SIZE)
+            self.run(signature, {"text": text_tensor(rows[start : start + PREDICT_BATCH_SIZE])})
+            for start in range(0, max(len(rows), 1), PREDICT_BATCH_SIZE)
         ]
         outputs = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
         return {name: _decode(array) if array.dtype == object else array for name, array in outputs.items()}

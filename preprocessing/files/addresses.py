@@ -96,8 +96,8 @@ def list_files(address: str | Path) -> dict[str, dict[str, Any]]:
     """What the storage says of each file under a folder, such as its `size`, by relative name."""
     with file_system(address) as (store, name):
         found = store.find(name, detail=True)
-    # A name that ends in a slash is an object store's mark for a folder.
-    return {file.removeprefix(f"{name}/"): info for file, info in found.items() if not file.endswith("/")}
+        # A name that ends in a slash is an object store's mark for a folder.
+        return {file.removeprefix(f"{name}/"): info for file, info in found.items() if not file.endswith("/")}
 
 
 def folder_bytes(address: str | Path) -> int:

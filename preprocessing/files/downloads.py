@@ -12,6 +12,7 @@ from rich.progress import Progress
 from preprocessing.console import progress_bar
 from preprocessing.errors import UserError
 from preprocessing.files.atomic import replacing
+from preprocessing.files.digests import digest
 
 logger = logging.getLogger(__name__)
 
@@ -21,11 +22,15 @@ TIMEOUT_SECONDS = 30
 
 @dataclass(frozen=True)
 class Download:
-    """A zip archive and, if it holds several files, the one that is wanted."""
+    """A zip archive and, if it holds several files, the one that is wanted.
+
+    `mirror_sha256` is that of a publisher's second copy, whose bytes differ.
+    """
 
     url: str
     sha256: str
     member: str | None = None
+    mirror_sha256: str | None = None
 
 
 CORPORA = {
@@ -43,6 +48,8 @@ VECTORS = {
         "https://nlp.stanford.edu/data/glove.6B.zip",
         "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
         f"glove.6B.{dim}d.txt",
+        # huggingface.co/stanfordnlp/glove
+        "6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
     )
     for dim in (50, 100, 200, 300)
 }
@@ -56,28 +63,19 @@ def cache_folder() -> Path:
 
 def fetch(download: Download) -> Path:
     """The file in the user's cache, downloaded first if it is not there."""
-    import pooch
-
     cache = cache_folder()
     archive = cache / download.url.rpartition("/")[2]
     wanted = cache / download.member if download.member else archive
     if download.member and wanted.exists():
         return wanted
-    if not archive.exists():
-        logger.info("Downloading %s to %s", download.url, cache)
-    pooch.get_logger().setLevel(logging.WARNING)
-    remedy = f"Get it another way, and save it as {archive}"
-    try:
-        with progress_bar() as bar:
-            meter = _Meter(bar, archive.name)
-            downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
-            pooch.retrieve(download.url, download.sha256, archive.name, cache, downloader=downloader)
-    except OSError as error:
-        response = getattr(error, "response", None)
-        cause = error.strerror or type(error).__name__ if response is None else f"HTTP {response.status_code}"
-        raise UserError(f"Could not download {download.url} ({cause}). {remedy}") from None
-    except ValueError:
-        raise UserError(f"{download.url} did not have the SHA-256 {download.sha256}. {remedy}") from None
+    if not (was_there := archive.exists()):
+        _retrieve(download.url, archive)
+    if (found := digest([archive])) not in (download.sha256, download.mirror_sha256):
+        fault = f"has the SHA-256 {found}, not {download.sha256}."
+        if was_there:
+            raise UserError(f"{archive} {fault} Delete it, and it is downloaded again.")
+        archive.unlink()
+        raise UserError(f"{download.url} {fault} Get it another way, and save it as {archive}")
     if download.member:
         # pooch.Unzip writes in place, and would take the half file of a stopped run for a whole one.
         with (
@@ -88,6 +86,24 @@ def fetch(download: Download) -> Path:
         ):
             copyfileobj(source, target)
     return wanted
+
+
+def _retrieve(url: str, archive: Path) -> None:
+    import pooch
+
+    logger.info("Downloading %s to %s", url, archive.parent)
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        with progress_bar() as bar:
+            meter = _Meter(bar, archive.name)
+            downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
+            pooch.retrieve(url, None, archive.name, archive.parent, downloader=downloader)
+    except OSError as error:
+        response = getattr(error, "response", None)
+        cause = error.strerror or type(error).__name__ if response is None else f"HTTP {response.status_code}"
+        raise UserError(
+            f"Could not download {url} ({cause}). Get it another way, and save it as {archive}"
+        ) from None
 
 
 class _Meter:

@@ -17,12 +17,20 @@ from typing import Any, TypeVar
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.addresses import default_export_dir, exists, has_scheme, local_path
-from preprocessing.files.transfer import mirror, mirror_matches, reporting_failure, require_writable, upload
+from preprocessing.files.transfer import (
+    inside,
+    mirror,
+    mirror_matches,
+    reporting_failure,
+    require_writable,
+    upload,
+)
 from preprocessing.settings import Config, PathUse, about
 
 logger = logging.getLogger(__name__)
 
 LOG_COPY_SECONDS = 60.0
+_SCRATCH = "emojify-copies-"
 
 ConfigT = TypeVar("ConfigT", bound=Config)
 
@@ -35,7 +43,7 @@ def local_files(config: ConfigT) -> Iterator[ConfigT]:
     out if the block writes it and ends without an error.
     """
     check_destinations(config)
-    with tempfile.TemporaryDirectory(prefix="emojify-") as scratch:
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH) as scratch:
         changes: dict[str, Any] = {}
         uploads: dict[Path, str] = {}
         for name, value, use in path_settings(config):
@@ -50,10 +58,20 @@ def local_files(config: ConfigT) -> Iterator[ConfigT]:
                 folder.mkdir()
                 changes[name] = str(folder / posixpath.basename(value))
                 uploads[Path(changes[name])] = value
+        for name, value, _ in path_settings(config):
+            for address in uploads.values():
+                if isinstance(value, tuple) and inside(Path(scratch, name), address).exists():
+                    raise UserError(f"Writing {address} would replace a file of {named(name)}. Name another.")
         yield replace(config, **changes)
         for file in filter(Path.exists, uploads):
             with reporting_failure(f"write {uploads[file]}"):
                 upload(file, uploads[file])
+
+
+def address_of(path: str) -> str:
+    """The address that `local_files` copied to `path`. Any other path is its own address."""
+    _, is_copy, rest = path.partition(f"/{_SCRATCH}")
+    return "://".join(rest.split("/", 3)[2:]) if is_copy else path
 
 
 def path_settings(config: Config) -> Iterator[tuple[str, Any, PathUse]]:
@@ -73,10 +91,6 @@ def check_destinations(config: Config) -> None:
             if value.endswith("/") or ((path := local_path(value)) and path.is_dir()):
                 raise UserError(f"{value} is a folder. Name a file as {named(name)}.")
             require_writable(posixpath.dirname(value), name)
-
-
-def check_export_dir(export_dir: str | None) -> None:
-    require_writable(export_dir or default_export_dir(), "export_dir")
 
 
 def _fetch(address: str, folder: Path, setting: str, may_be_glob: bool = False) -> list[str]:

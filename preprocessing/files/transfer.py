@@ -76,7 +76,7 @@ def download(address: str, target: Path) -> None:
     """Copy a file, or a folder and everything under it, to `target`."""
     with file_system(address) as (store, name):
         if store.info(name)["type"] == "directory":
-            copies = {f"{name}/{file}": _inside(target, file) for file in list_files(address)}
+            copies = {f"{name}/{file}": inside(target, file) for file in list_files(address)}
             target.mkdir(parents=True, exist_ok=True)
         else:
             copies = {name: target}
@@ -87,7 +87,7 @@ def download(address: str, target: Path) -> None:
 
 def mirror(address: str, root: Path) -> Path:
     """Copy gs://bucket/a.csv to ROOT/gs/bucket/a.csv. The name tells a reader the format."""
-    copy = _inside(root, address)
+    copy = inside(root, address)
     download(address, copy)
     return copy
 
@@ -102,13 +102,13 @@ def mirror_matches(pattern: str, root: Path) -> list[Path]:
         return []
     for match in matches:
         address = f"{scheme}://{match.removeprefix(f'{scheme}://')}"
-        if not _inside(root, address).exists():  # It came with its folder.
+        if not inside(root, address).exists():  # It came with its folder.
             mirror(address, root)
     # Matching again gives a local glob's rules, as for hidden files.
-    local = _inside(Path(glob.escape(str(root))), pattern)
+    local = inside(Path(glob.escape(str(root))), pattern)
     return sorted(map(Path, glob.glob(str(local), recursive=True)))  # noqa: PTH207
 
 
-def _inside(folder: Path, name: str) -> Path:
+def inside(folder: Path, name: str) -> Path:
     """An object's name is any string, and must not lead out of the folder."""
     return folder.joinpath(*(part for part in name.replace("://", "/", 1).split("/") if part != ".."))

@@ -1,6 +1,7 @@
 """A trained classifier becomes the next version in a folder that TensorFlow Serving watches."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.files.transfer import reporting_failure
+from preprocessing.files.addresses import local_path
+from preprocessing.files.transfer import reporting_failure, upload_folder
 from serving.export.card import write_card
 from serving.export.signatures import Classifier, trace_signatures
-from serving.export.versions import draft_version, publish
+from serving.export.versions import GRAPH_FILE, draft_version, publish
 from serving.export.warmup import read_warmup, write_warmup
 from serving.saved_model import ExportedModel, text_tensor
 
@@ -43,6 +45,9 @@ def export(model: Classifier, export_dir: str, card: Mapping[str, Any], examples
     with reporting_failure(f"export to {export_dir}"), draft_version(export_dir) as draft:
         save(model, draft, card, examples)
         version = publish(draft, export_dir)
+        if export_dir == os.environ.get("AIP_MODEL_DIR"):
+            # Vertex AI registers this folder as the model, and does not look for a graph below it.
+            upload_folder(local_path(version) or draft, export_dir, last=GRAPH_FILE)
     logger.info("Exported %s", version)
     return version
 

@@ -44,10 +44,10 @@ def has_graph(folder: str) -> bool:
 
 
 def find_version(path: str | Path) -> str:
-    """`path` itself if it is a SavedModel, or else the highest version under it that has a graph."""
+    """The highest version under `path` that has a graph, or else `path` itself if it is a SavedModel."""
     path = str(path)
     with reporting_failure(f"read {path}"):
-        for folder in [path, *reversed(version_folders(path).values())]:
+        for folder in [*reversed(version_folders(path).values()), path]:
             if has_graph(folder):
                 return folder
     raise UserError(

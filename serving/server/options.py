@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from functools import partial
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
-from cyclopts.validators import Number
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named, spelling_settings
+from preprocessing.flags import flags_of, takes
+from preprocessing.settings import Config, path_setting, setting
 
-Count = Annotated[int, Parameter(validator=Number(gte=0, lt=2**31))]
-Positive = Annotated[int, Parameter(validator=Number(gte=1, lt=2**31))]
-Port = Annotated[int, Parameter(validator=Number(gte=0, lt=2**16))]
+_count = partial(setting, at_least=0, at_most=2**31 - 1)
+_positive = partial(_count, at_least=1)
 
 # What to do without each of the stock flags that users are most likely to bring along.
 _STOCK_FLAGS = {
@@ -25,41 +26,34 @@ _STOCK_FLAGS = {
 }
 
 
-@Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    model_name: str = "emojify"
-    """The name in /v1/models/NAME."""
-    model_base_path: str = "saved_models/emojify"
-    """The folder of numbered versions."""
-    rest_api_port: Port = 8501
-    """The port; 0 takes a free one."""
-    rest_api_host: str = "127.0.0.1"
-    """The address to listen on; 0.0.0.0 is every interface."""
-    rest_api_timeout_in_ms: Positive = 30_000
-    """The time that a body may take to arrive, and then the model to answer."""
-    rest_api_enable_cors_support: bool = False
-    """Let pages from any origin call the API."""
-    file_system_poll_wait_seconds: Count = 1
-    """The pause between looks at the folder; 0 looks once."""
-    enable_model_warmup: bool = True
-    """Replay a version's warm-up requests before it takes traffic."""
-    enable_batching: bool = True
-    """Merge waiting requests and cut large ones. Give =false for a model whose rows affect each other."""
-    max_batch_size: Positive = 1000
-    """The most rows in a request, and in a batch."""
-    max_enqueued_batches: Positive = 10
-    """The length of the queue, in full batches."""
-    max_request_bytes: Positive = 4 * 2**20
-    """The largest body, after gzip is undone."""
-    tensorflow_intra_op_parallelism: Count = 0
-    """Threads within one operation; 0 lets TensorFlow choose."""
-    tensorflow_inter_op_parallelism: Count = 0
-    """Operations that run at once; 0 lets TensorFlow choose."""
+class Options(Config):
+    model_name: str = setting("The name in /v1/models/NAME.", "emojify")
+    model_base_path: str = path_setting("The folder of numbered versions.", "saved_models/emojify", "work")
+    rest_api_port: int = _count("The port; 0 takes a free one.", 8501, at_most=2**16 - 1)
+    rest_api_host: str = setting("The address to listen on; 0.0.0.0 is every interface.", "127.0.0.1")
+    rest_api_timeout_in_ms: int = _positive(
+        "The time that a body may take to arrive, and then the model to answer.", 30_000
+    )
+    rest_api_enable_cors_support: bool = setting("Let pages from any origin call the API.", False)
+    file_system_poll_wait_seconds: int = _count("The pause between looks at the folder; 0 looks once.", 1)
+    enable_model_warmup: bool = setting("Replay a version's warm-up requests before it takes traffic.", True)
+    enable_batching: bool = setting(
+        "Merge waiting requests and cut large ones. Give =false for a model whose rows affect each other.",
+        True,
+    )
+    max_batch_size: int = _positive("The most rows in a request, and in a batch.", 1000)
+    max_enqueued_batches: int = _positive("The length of the queue, in full batches.", 10)
+    max_request_bytes: int = _positive("The largest body, after gzip is undone.", 4 * 2**20)
+    tensorflow_intra_op_parallelism: int = _count("Threads in one operation; 0 lets TensorFlow choose.", 0)
+    tensorflow_inter_op_parallelism: int = _count("Operations that run at once; 0 lets TensorFlow choose.", 0)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.model_name or {"/", ":"} & set(self.model_name):
-            raise UserError(f"--model_name must be a name without / or :, but it is {self.model_name!r}.")
+            raise UserError(
+                f"{named('model_name')} must be a name without / or :, but it is {self.model_name!r}."
+            )
 
     @property
     def timeout_seconds(self) -> float:
@@ -78,8 +72,10 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options | None:
     )
 
     @app.default
-    def given(options: Options = Options()) -> Options:
-        return options
+    @takes(flags_of(Options, "Server"))
+    def options(**given: Any) -> Options:
+        with spelling_settings(lambda name, _: f"--{name}"):
+            return Options(**given)
 
     try:
         return app(arguments, exit_on_error=False, print_error=False)

@@ -4,13 +4,14 @@ import struct
 from importlib import import_module
 
 import numpy as np
+import pandas as pd
 import pytest
 import tensorflow as tf
 
 from preprocessing.errors import UserError
 from serving.export.card import CARD_FILE
 from serving.export.exporting import ExportMismatchError, export
-from serving.export.versions import list_versions
+from serving.export.versions import find_version, list_versions
 from serving.export.warmup import WARMUP_FILE, read_warmup, write_warmup
 from serving.saved_model import ExportedModel
 from tests.serving.stock_server import graph_ops
@@ -131,6 +132,22 @@ def test_an_export_goes_to_an_address_and_loads_from_it(model, exported, bucket)
         assert remote.labels == LABELS
         assert (remote.predict(SENTENCES)["top_scores"] == exported.predict(SENTENCES)["top_scores"]).all()
     assert not remote.local_folder.exists()
+
+
+def test_vertex_ais_folder_holds_the_graph_itself_beside_the_version(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("AIP_MODEL_DIR", folder := f"{tmp_path}/model/")
+    assert export(model, folder, {}, SENTENCES) == find_version(folder) == f"{folder}1"
+    shutil.rmtree(f"{folder}1")
+    with ExportedModel(folder) as registered:
+        assert registered.labels == LABELS
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"), [(pd.DataFrame({"text": ["pizza"]}), "one column"), (["pizza", None], "Row 1")]
+)
+def test_what_is_no_list_of_sentences_is_refused(exported, texts, message):
+    with pytest.raises(UserError, match=message):
+        exported.predict(texts)
 
 
 def test_the_card_is_strict_json_with_labels_scores_and_versions(version):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from preprocessing.vectors import read_vectors
+from tests.stores import get, put
 
 
 @pytest.fixture
@@ -10,8 +11,8 @@ def ask(emojify, tmp_path):
     """Runs a command on a few vectors, and checks that it does without TensorFlow."""
     (tmp_path / "few.txt").write_text("man 1 0 0\nking 3 0 4\nwoman 0 1 0\nqueen 0 3 4\n\x1b[2J -1 0 0\n")
 
-    def ask(*arguments, **options):
-        result = emojify(*arguments, "--vectors", "few.txt", env={"PYTHONPROFILEIMPORTTIME": "1"}, **options)
+    def ask(*arguments, vectors="few.txt", **options):
+        result = emojify(*arguments, "--vectors", vectors, env={"PYTHONPROFILEIMPORTTIME": "1"}, **options)
         imported = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
         assert "numpy" in imported
         assert not imported & {"tensorflow", "keras", "numba", "pandas"}
@@ -48,12 +49,20 @@ def test_evaluate_reports_scores_and_coverage(ask, tmp_path):
     assert "1.0000 on 3 of 3 questions" in pairs
 
 
+def test_addresses_are_read_and_written(ask, s3_bucket):
+    ask("convert", "--output", vectors := f"{s3_bucket}/few.vec")
+    assert get(vectors).startswith("5 3\nman ")
+    put(pairs := f"{s3_bucket}/pairs", "man woman 1\nman king 2\nking queen 3\n")
+    assert ask("evaluate", "--pairs", pairs, vectors=vectors).stdout.startswith(f"{pairs}: spearman 1.0000")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["neighbors", "king", "quen"], "Close spellings: 'queen'"),
         (["neighbors", "king", "--top", 0], "at least 1"),
         (["convert", "--output", "few.csv"], "does not name a format"),
+        (["convert", "--output", "few.txt/few.bin"], "is a file, not a folder. Name another --output"),
     ],
 )
 def test_a_mistake_gets_a_message_and_no_result(ask, arguments, message):

@@ -6,42 +6,30 @@ import warnings
 from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
 from preprocessing.errors import UserError
-from preprocessing.flags import flags_of, takes
+from preprocessing.files.staging import local_files
+from preprocessing.flags import config_from, flags_of, takes
 from trainer.cli.app import app
 from trainer.cli.report import percents, show_table
 from trainer.cli.run import RUN_FLAGS, configs
-from trainer.configs.pipeline import PipelineConfig
+from trainer.configs.pipeline import CompileConfig, PipelineConfig
 
 if TYPE_CHECKING:
     from trainer.pipeline.runners import PipelineResult
 
-_GROUP = "Pipeline"
-_OWN_FLAGS = flags_of({"pipeline": PipelineConfig}, _GROUP)
-_COMPILE = "Run nothing, and write a definition: .json for Vertex AI, .yaml for Kubeflow Pipelines."
+_OWN_FLAGS = flags_of(PipelineConfig, "Pipeline") | flags_of(CompileConfig, "Pipeline")
 
 
 @app.command
 # The vectors are an artifact, whose place TFX chooses.
 @takes(_OWN_FLAGS, {name: flag for name, flag in RUN_FLAGS.items() if name != "output"})
-def pipeline(
-    *,
-    compile: Annotated[Path | None, Parameter(help=_COMPILE, group=_GROUP)] = None,
-    image: Annotated[
-        str | None, Parameter(help="The image that compiled steps run in.", group=_GROUP)
-    ] = None,
-    **given: Any,
-) -> None:
+def pipeline(**given: Any) -> None:
     """Check the data, train, and push the model if it beats the last one, as a TFX pipeline."""
-    if (compile is None) != (image is None):
-        raise UserError("Give --compile and --image together, or neither.")
-    config = PipelineConfig(**{name: given.pop(name) for name in _OWN_FLAGS if name in given})
-    stages = configs(given)
+    config, target = config_from(PipelineConfig, given), config_from(CompileConfig, given)
+    stages = configs({name: value for name, value in given.items() if name not in _OWN_FLAGS})
     if find_spec("tfx") is None:
         raise UserError(
             "The pipeline needs TFX. In a clone, run: pip install '.[tfx]'\n"
@@ -52,9 +40,10 @@ def pipeline(
     _quiet_tfx()
     from trainer.pipeline.runners import compile_pipeline, run_pipeline
 
-    if compile is not None and image is not None:
-        compile_pipeline(config, *stages, compile, image)
-        stdout.print(f"Wrote {compile}")
+    if target.image is not None:
+        with local_files(target) as local:
+            compile_pipeline(config, *stages, Path(str(local.compile)), target.image)
+        stdout.print(f"Wrote {target.compile}")
         return
     with redirect_stdout(io.StringIO()):  # The Tuner prints pages of what the log has already said.
         result = run_pipeline(config, *stages)
@@ -65,9 +54,8 @@ def _quiet_tfx() -> None:
     # A level would not hold, since each Beam step has absl parse its flags again. Failures are raised too.
     logging.getLogger("absl").addFilter(lambda record: False)
     logging.getLogger("apache_beam").setLevel(logging.ERROR)
-    logging.getLogger("serving.export.exporting").setLevel(
-        logging.WARNING
-    )  # Only the Pusher's version is news.
+    # Only the Pusher's version is news.
+    logging.getLogger("serving.export.exporting").setLevel(logging.WARNING)
     # The scikit-learn that TFX pins gives SciPy an option that it has dropped.
     warnings.filterwarnings("ignore", "Unknown solver options: iprint")
 

@@ -1,78 +1,73 @@
-"""The commands that look at vectors. None of them imports TensorFlow."""
+"""The commands that look at vectors. They import TensorFlow only to reach gs://."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from preprocessing.console import stderr, stdout
+from preprocessing.files.staging import local_files
+from preprocessing.flags import config_from, flags_of, takes
 from trainer.cli.app import app
+from trainer.configs.vectors import AnalogyConfig, ConvertConfig, NeighborsConfig, VectorFileConfig
 
 if TYPE_CHECKING:
     from preprocessing.vectors import WordVectors
 
-Top = Annotated[int, Parameter(help="How many words to show.")]
+_GROUP = "Vectors"
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class VectorFile:
-    vectors: Annotated[str, Parameter(help="A file of vectors, or glove.6B.50d (also 100d, 200d, 300d).")]
-    max_vocab: Annotated[int | None, Parameter(help="Read only this many words, from the first.")] = None
-    encoding: Annotated[str, Parameter(help="Encoding of the file's words.")] = "utf-8"
+def read(local: VectorFileConfig) -> "WordVectors":
+    from preprocessing.vectors import read_vectors
 
-    def read(self) -> "WordVectors":
-        from preprocessing.vectors import read_vectors
-
-        return read_vectors(self.vectors, max_vocab=self.max_vocab, encoding=self.encoding)
+    return read_vectors(local.vectors, max_vocab=local.max_vocab, encoding=local.encoding)
 
 
 @app.command
-def neighbors(
-    word: Annotated[list[str], Parameter(help="One or more words.")],
-    /,
-    *,
-    file: VectorFile,
-    top: Top = 10,
-    plot: Annotated[str | None, Parameter(help="Also draw the words, to a .png, .svg or .pdf file.")] = None,
-) -> None:
+@takes(flags_of(NeighborsConfig, _GROUP))
+def neighbors(word: Annotated[list[str], Parameter(help="One or more words.")], /, **given: Any) -> None:
     """Show the words nearest to each word, with their cosines."""
     from preprocessing.vectors import plot_neighbors
 
-    vectors = file.read()
-    answers = {asked: vectors.neighbors(asked, top) for asked in word}
-    for asked, nearest in answers.items():
-        _show(asked, nearest)
-    if plot:
-        plot_neighbors(vectors, word, plot, top)
-        stderr.print(f"Drew {plot}")
+    config = config_from(NeighborsConfig, given)
+    with local_files(config) as local:
+        vectors = read(local)
+        answers = {asked: vectors.neighbors(asked, config.top) for asked in word}
+        for asked, nearest in answers.items():
+            _show(asked, nearest)
+        if local.plot:
+            plot_neighbors(vectors, word, local.plot, config.top)
+    if config.plot:
+        stderr.print(f"Drew {config.plot}")
 
 
 @app.command
-def similarity(a: str, b: str, /, *, file: VectorFile) -> None:
+@takes(flags_of(VectorFileConfig, _GROUP))
+def similarity(a: str, b: str, /, **given: Any) -> None:
     """Show the cosine between the vectors of words A and B."""
-    stdout.print(f"{file.read().similarity(a, b):.4f}")
+    with local_files(config_from(VectorFileConfig, given)) as local:
+        stdout.print(f"{read(local).similarity(a, b):.4f}")
 
 
 @app.command
-def analogy(a: str, b: str, c: str, /, *, file: VectorFile, top: Top = 5) -> None:
+@takes(flags_of(AnalogyConfig, _GROUP))
+def analogy(a: str, b: str, c: str, /, **given: Any) -> None:
     """Answer: A is to B as C is to what? For example: man king woman."""
-    _show(f"{a} is to {b} as {c} is to", file.read().analogy(a, b, c, top))
+    with local_files(config_from(AnalogyConfig, given)) as local:
+        _show(f"{a} is to {b} as {c} is to", read(local).analogy(a, b, c, local.top))
 
 
 @app.command
-def convert(
-    *,
-    file: VectorFile,
-    output: Annotated[str, Parameter(help=".bin is word2vec binary, .vec word2vec text, .txt GloVe text.")],
-) -> None:
+@takes(flags_of(ConvertConfig, _GROUP))
+def convert(**given: Any) -> None:
     """Write vectors in another format, as UTF-8. Add .gz, .bz2 or .xz to the name to compress them."""
     from preprocessing.vectors import check_output_name, write_vectors
 
-    check_output_name(output)
-    vectors = file.read()
-    write_vectors(vectors, output)
-    stdout.print(f"Wrote {len(vectors):,} words of {vectors.dim} dimensions to {output}")
+    config = config_from(ConvertConfig, given)
+    check_output_name(config.output)
+    with local_files(config) as local:
+        vectors = read(local)
+        write_vectors(vectors, local.output)
+    stdout.print(f"Wrote {len(vectors):,} words of {vectors.dim} dimensions to {config.output}")
 
 
 def _show(title: str, nearest: list[tuple[str, float]]) -> None:

@@ -60,6 +60,15 @@ def test_a_failed_download_leaves_nothing(served, tmp_path, cache, data, message
     assert not list(cache.iterdir())
 
 
+def test_a_saved_archive_is_known_by_either_digest_or_refused_with_the_reason(served, cache):
+    cache.mkdir()
+    (cache / "files.zip").write_bytes(b"repacked")
+    found = hashlib.sha256(b"repacked").hexdigest()
+    with pytest.raises(UserError, match=f"files.zip has the SHA-256 {found}, not {served.sha256}"):
+        downloads.fetch(served)
+    assert downloads.fetch(replace(served, mirror_sha256=found)).read_bytes() == b"repacked"
+
+
 def test_offline_the_message_says_what_to_get_and_where_to_put_it(served, tmp_path, cache):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -82,6 +82,14 @@ def test_the_output_is_copied_out_only_by_a_stage_that_finishes(bucket):
     assert folder_bytes(bucket) == len("first")
 
 
+@pytest.mark.parametrize("corpus", ["text/a.txt", "text", "text/*.txt"])
+def test_an_output_cannot_replace_a_part_of_the_corpus(corpus, bucket):
+    put(f"{bucket}/text/a.txt", "words")
+    config = Files(corpus=f"{bucket}/{corpus}", output=f"{bucket}/text/a.txt")
+    with pytest.raises(UserError, match="would replace a file of `corpus`"), staging.local_files(config):
+        pytest.fail("The stage started.")
+
+
 def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
     with writing_folder(f"file://{tmp_path}/new") as folder:
         assert folder == tmp_path / "new"

@@ -24,7 +24,7 @@ def test_it_listens_on_loopback_by_default():
         ("--port=8500", "no --port. It has no gRPC"),
         ("--model_config_file models.config", "no --model_config_file. It serves one model"),
         ("--xla_cpu_compilation_enabled", "no --xla_cpu_compilation_enabled. --help"),
-        ("--rest_api_port=70000", "rest_api_port"),
+        ("--rest_api_port=70000", "--rest_api_port must be at most 65535"),
         ("--max_batch_size=0", "max_batch_size"),
         ("--model_name=a/b", "without / or :"),
     ],

@@ -41,5 +41,6 @@ def test_a_search_with_nothing_to_vary_is_refused():
 
 def test_flags_are_read_back_as_they_were_meant():
     values = {"corpus": ("a b.txt", "$(x)'.txt", "-c.txt"), "subsample": 1e-5, "fine_tune": True}
-    words = shlex.split(as_flags(values | {"quantize": False, "dim": None}))
+    values["quantize"] = False
+    words = shlex.split(as_flags(values | {"dim": None}))
     assert app.parse_args(["run", *words])[1].kwargs == values

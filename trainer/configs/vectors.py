@@ -1,0 +1,36 @@
+"""The settings of the commands that look at word vectors."""
+
+from dataclasses import MISSING, dataclass
+
+from preprocessing.settings import Config, path_setting, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorFileConfig(Config):
+    vectors: str = path_setting("A file of vectors, or glove.6B.50d (also 100d, 200d, 300d).", MISSING)
+    max_vocab: int | None = setting("Read only this many words, from the first.", None, at_least=1)
+    encoding: str = setting("Encoding of the files.", "utf-8")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalogyConfig(VectorFileConfig):
+    top: int = setting("How many words to show.", 5, at_least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighborsConfig(VectorFileConfig):
+    top: int = setting("How many words to show.", 10, at_least=1)
+    plot: str | None = path_setting("Also draw the words, to a .png, .svg or .pdf file.", use="write")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConvertConfig(VectorFileConfig):
+    output: str = path_setting(
+        ".bin is word2vec binary, .vec word2vec text, .txt GloVe text.", MISSING, "write"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreVectorsConfig(VectorFileConfig):
+    analogies: tuple[str, ...] = path_setting("Files with four words a line: man king woman queen.", ())
+    pairs: tuple[str, ...] = path_setting("Files with two words and a rating a line: cup mug 8.5.", ())
