@@ -3,10 +3,12 @@ import os
 import re
 import signal
 import socket
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
 
+from preprocessing.files.addresses import read_bytes
 from preprocessing.vectors import read_vectors
 from trainer import GloveConfig, embed
 
@@ -63,13 +65,16 @@ def test_a_mistake_gets_one_line(emojify, tmp_path, flags, message):
 
 @pytest.fixture
 def start_workers(start, tmp_path):
-    def started(*flags):
+    def started(*flags, kinds=("worker", "worker")):
+        cluster, tasks = defaultdict(list), []
         with ExitStack() as stack:
-            sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
-            cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]}
-        tasks = (json.dumps({"cluster": cluster, "task": {"type": "worker", "index": n}}) for n in (0, 1))
-        cache = {"EMOJIFY_CACHE_DIR": str(tmp_path / "cache")}
-        return [start(*flags, "--threads", 1, env=os.environ | cache | {"TF_CONFIG": task}) for task in tasks]
+            for kind in kinds:
+                port = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+                tasks.append({"type": kind, "index": len(cluster[kind])})
+                cluster[kind].append(f"127.0.0.1:{port}")
+        environment = os.environ | {"EMOJIFY_CACHE_DIR": str(tmp_path / "cache")}
+        configs = (json.dumps({"cluster": cluster, "task": task}) for task in tasks)
+        return [start(*flags, "--threads", 1, env=environment | {"TF_CONFIG": each}) for each in configs]
 
     return started
 
@@ -90,3 +95,13 @@ def test_two_workers_stop_together_and_resume(start_workers, separates_topics, t
     assert ("Wrote 200 words" in printed, workers_printed) == (True, "")
     assert separates_topics(read_vectors(tmp_path / "job/vectors.bin"))
     assert not list(tmp_path.glob("cache/workers/*"))
+
+
+def test_a_master_a_worker_and_a_ps_all_end_well_with_one_remote_output(start_workers, s3_bucket):
+    output = f"{s3_bucket}/vectors.vec"
+    tasks = start_workers("--epochs", 2, "--output", output, kinds=("master", "worker", "ps"))
+    printed, logs = zip(*(task.communicate(timeout=200) for task in tasks), strict=True)
+    assert [task.returncode for task in tasks] == [0, 0, 0], logs
+    assert ["Wrote 200 words" in each for each in printed] == [True, False, False]
+    assert "epoch 2/2" in logs[1]
+    assert read_bytes(output).startswith(b"200 8\n")
