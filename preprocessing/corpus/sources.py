@@ -4,14 +4,16 @@ import glob
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from preprocessing.corpus import mediawiki
 from preprocessing.errors import UserError, named
 from preprocessing.files import downloads
 from preprocessing.files.reading import CHUNK_BYTES, Member, is_clutter, members
-from preprocessing.tables.texts import column_texts, is_table
+from preprocessing.tables.options import TableOptions
+from preprocessing.tables.source import Source, Wanted
+from preprocessing.tables.table import table_of
 
 __all__ = ["find_sources", "read_chunks"]
 
@@ -58,35 +60,36 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def read_chunks(
-    paths: Iterable[str | Path], *, encoding: str = "utf-8", text_column: str | None = None
+    paths: Iterable[str | Path], *, encoding: str = "utf-8", text_column: Any = None, **options: Any
 ) -> Iterator[str]:
     """The text of all files, in pieces of at most about CHUNK_BYTES characters that are cut anywhere.
 
     Lines end with "\\n", and so does each file, archive member, article and row.
+    `options` are the other settings of `TableOptions`, such as `delimiter`.
     """
+    wanted = Wanted("corpus", TableOptions(encoding=encoding, text_column=text_column, **options))
     for path in paths:
         for member in members(path):
             chunk = "\n"
-            for chunk in _member_chunks(member, encoding, text_column):
+            for chunk in _member_chunks(member, wanted):
                 yield chunk
             if not chunk.endswith("\n"):
                 yield "\n"
 
 
-def _member_chunks(member: Member, encoding: str, text_column: str | None) -> Iterator[str]:
+def _member_chunks(member: Member, wanted: Wanted) -> Iterator[str]:
     if _VECTOR_FILE.match(member.head):
         raise UserError(
             f"{member.name} holds word vectors. Give it as {named('vectors')} or {named('init_vectors')}."
         )
     if mediawiki.is_dump(member.head):
         return _gather(mediawiki.articles(member))
-    chunks = member.chunks(encoding)
-    head = next(chunks, "")
-    if is_table(head, member.name, text_column):
-        return _gather(column_texts(head, chunks, member.name, text_column))
-    if text_column:  # No mistake: `run` has one such flag for the corpus and the labelled sentences.
+    source = Source(member, wanted)
+    if table := table_of(source):
+        return _gather(text for _, text, _ in table)
+    if wanted.options.text_column:  # No mistake: `run` has one such flag for the corpus and its tables.
         logger.info("%s is not a table, so all of it is read", member.name)
-    return chain([head], chunks) if head else chunks
+    return source.chunks()
 
 
 def _gather(texts: Iterable[str]) -> Iterator[str]:

@@ -3,40 +3,42 @@
 A file is opened once and read forward, so a pipe serves as well.
 """
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
+import sys
 import tarfile
+import tempfile
 import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 from preprocessing.errors import UserError, named
+from preprocessing.files.streams import CutOffError as CutOffError
+from preprocessing.files.streams import checked, reporting_damage, unpacked
 
 MAX_LINE_CHARACTERS = 1_000_000
-HEAD_BYTES = 1 << 16
+MAX_COPIED_BYTES = 500_000_000
 CHUNK_BYTES = 1 << 17  # Larger ones leave the cache and fragment the heap.
+STANDARD_INPUT = "-"
 
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
+ZIP, OLE, PARQUET = rb"PK\x03\x04|PK\x05\x06", rb"\xd0\xcf\x11\xe0", rb"PAR1\x15"
+_COMPRESSIONS = {
+    rb"\x1f\x8b\x08": "gz",
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2",
+    rb"\xfd7zXZ\0": "xz",
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "zst",
 }
 _NOT_READ = {
-    rb"PAR1\x15": "a Parquet file. Save it as CSV or JSON Lines",
-    rb"\xd0\xcf\x11\xe0": "a spreadsheet or an office document. Save it as CSV or text, in UTF-8",
     rb"%PDF-\d": "a PDF. Save its text as UTF-8",
-    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed with Zstandard, 7-Zip or RAR. Unpack it first",
+    rb"7z\xbc\xaf|Rar!\x1a": "compressed with 7-Zip or RAR. Unpack it first",
 }
-_DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+_BINARY_TABLES = {PARQUET: "a Parquet file", OLE: "a spreadsheet", ZIP: "a spreadsheet or a zip archive"}
+_OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 
 
@@ -45,15 +47,34 @@ class Member:
     """A file, or one file of an archive, as decompressed bytes. `head` is a copy of the first of them."""
 
     name: str
-    stream: IO[bytes]
+    stream: io.BufferedReader
     head: bytes
+    file: IO[bytes] | None = None  # The same bytes, if they are a whole file on disk.
 
-    def chunks(self, encoding: str) -> Iterator[str]:
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """For a format that has its index at the end: the file itself, or else a temporary copy."""
+        if self.file:
+            yield self.file
+            return
+        with tempfile.TemporaryFile() as copy:
+            while data := self.stream.read(CHUNK_BYTES):
+                copy.write(data)
+                if copy.tell() > MAX_COPIED_BYTES:
+                    raise UserError(
+                        f"{self.name} is over the limit of {MAX_COPIED_BYTES:,} bytes for such a file in a "
+                        "pipe or an archive. Save it as a file of its own."
+                    )
+            copy.seek(0)
+            yield copy
+
+    def chunks(self, encoding: str, errors: str = "strict") -> Iterator[str]:
         """The text in pieces, with no byte-order mark. Every line ends with "\\n", but perhaps the last."""
-        decoder = io.IncrementalNewlineDecoder(_decoder(encoding), translate=True)
+        check_encoding(encoding)
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
         offset, line = 0, 1
         while True:
-            data = self.stream.read(CHUNK_BYTES)
+            data = self.stream.read1(CHUNK_BYTES)
             try:
                 text = decoder.decode(data, final=not data)
             except UnicodeError as error:
@@ -92,11 +113,6 @@ def check_encoding(encoding: str) -> None:
         ) from None
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    check_encoding(encoding)
-    return codecs.getincrementaldecoder(encoding)()
-
-
 def line_blocks(chunks: Iterable[str], name: str) -> Iterator[list[str]]:
     """Lists of whole lines, without their ends."""
     unfinished, count = "", 0
@@ -133,35 +149,53 @@ def is_clutter(relative_path: str | Path) -> bool:
 
 def members(path: str | Path) -> Iterator[Member]:
     """The file itself, or each file of a zip or tar archive. One is closed when the next is taken."""
-    with _open(path) as file:
-        if _is_zip(file):
-            with _open_zip(file, path) as archive:
-                for name in _zipped_names(archive):
-                    yield _unzip(archive, name, path)
-        elif _is_tar(member := _member(str(path), file)):
+    with _opened(path) as (member, archive):
+        if archive:
+            yield from (_unzip(archive, name, member.name) for name in _zipped_names(archive))
+        elif _is_tar(member):
             yield from _untar(member)
         else:
             yield member
 
 
 @contextmanager
-def open_member(path: str | Path) -> Iterator[Member]:
+def open_member(path: str | Path, *, may_be_binary_table: bool = False) -> Iterator[Member]:
     """The file itself, or the only file of a zip archive, not counting a README or a licence."""
-    with _open(path) as file:
-        if _is_zip(file):
-            with _open_zip(file, path) as archive:
-                names = [name for name in _zipped_names(archive) if not _NOTES.fullmatch(Path(name).name)]
-                if len(names) != 1:
-                    listed = ", ".join(names[:5]) or "none"
-                    raise UserError(f"{path} holds {len(names)} files ({listed}). Unzip the one you want.")
-                yield _unzip(archive, names[0], path)
-        elif _is_tar(member := _member(str(path), file)):
+    with _opened(path) as (member, archive):
+        if archive:
+            names = [name for name in _zipped_names(archive) if not _NOTES.fullmatch(Path(name).name)]
+            if len(names) != 1:
+                listed = ", ".join(names[:5]) or "none"
+                raise UserError(f"{path} holds {len(names)} files ({listed}). Unzip the one you want.")
+            member = _unzip(archive, names[0], member.name)
+        elif _is_tar(member):
             raise UserError(f"{path} is a tar archive. Unpack it, and name the file that you want.")
-        else:
-            yield member
+        if not may_be_binary_table and (what := _match(_BINARY_TABLES, member.head)):
+            raise UserError(f"{member.name} is {what}, which is not read here. Save it as text, in UTF-8.")
+        yield member
 
 
-def _open(path: str | Path) -> io.BufferedReader:
+@contextmanager
+def _opened(path: str | Path) -> Iterator[tuple[Member, zipfile.ZipFile | None]]:
+    """The file and, if it is a zip archive that is no workbook, its contents."""
+    with _open(path) as file:
+        name = "Standard input" if path == STANDARD_INPUT else str(path)
+        member = _member(name, file, on_disk=file.seekable())
+        if not re.match(ZIP, member.head):
+            yield member, None
+            return
+        with member.seekable() as whole:
+            with reporting_damage(name):
+                archive = zipfile.ZipFile(whole)
+            yield (
+                Member(name, member.stream, member.head, whole),
+                None if _is_workbook(archive, name) else archive,
+            )
+
+
+def _open(path: str | Path) -> IO[bytes]:
+    if path == STANDARD_INPUT:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
     try:
         return Path(path).open("rb")
     except FileNotFoundError:
@@ -170,72 +204,49 @@ def _open(path: str | Path) -> io.BufferedReader:
         raise UserError(f"{path} is a folder. Name a file in it.") from None
 
 
-def _is_zip(file: io.BufferedReader) -> bool:
-    return file.peek().startswith((b"PK\3\4", b"PK\5\6"))
-
-
 def _is_tar(member: Member) -> bool:
     return member.head[257:265] in (b"ustar\x0000", b"ustar  \0")
 
 
-def _open_zip(file: IO[bytes], path: str | Path) -> zipfile.ZipFile:
-    with _reporting_damage(str(path)):
-        archive = zipfile.ZipFile(file)
-    if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
-        raise UserError(f"{path} is a spreadsheet or an office document. Save it as CSV or text, in UTF-8.")
-    return archive
+def _is_workbook(archive: zipfile.ZipFile, name: str) -> bool:
+    names = set(archive.namelist())
+    if names & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} and names & _OFFICE_PARTS:
+        return True
+    if names & _OFFICE_PARTS:
+        raise UserError(f"{name} is an office document. Save it as CSV or text, in UTF-8.")
+    return False
 
 
 def _zipped_names(archive: zipfile.ZipFile) -> list[str]:
     return sorted(name for name in archive.namelist() if not name.endswith("/") and not is_clutter(name))
 
 
-def _unzip(archive: zipfile.ZipFile, name: str, path: str | Path) -> Member:
-    try:
-        with _reporting_damage(str(path)):
+def _unzip(archive: zipfile.ZipFile, name: str, path: str) -> Member:
+    with reporting_damage(path):
+        try:
             return _member(f"{path}/{name}", archive.open(name))
-    except RuntimeError:
-        raise UserError(f"{path} needs a password or a rare kind of compression. Unzip it first.") from None
+        except RuntimeError:
+            raise UserError(
+                f"{path} needs a password or a rare kind of compression. Unzip it first."
+            ) from None
 
 
 def _untar(member: Member) -> Iterator[Member]:
-    with _reporting_damage(member.name), tarfile.open(fileobj=member.stream, mode="r|") as archive:
+    with reporting_damage(member.name), tarfile.open(fileobj=member.stream, mode="r|") as archive:
         for entry in archive:
             if entry.isfile() and not is_clutter(entry.name) and (file := archive.extractfile(entry)):
                 yield _member(f"{member.name}/{entry.name}", file)
 
 
-def _member(name: str, file: IO[bytes]) -> Member:
-    stream = io.BufferedReader(_Checked(name, file), HEAD_BYTES)
-    for signature, decompress in _DECOMPRESSORS.items():
-        if re.match(signature, stream.peek()):
-            stream = io.BufferedReader(_Checked(name, decompress(stream)), HEAD_BYTES)
-            break
+def _member(name: str, file: IO[bytes], on_disk: bool = False) -> Member:
+    stream = checked(name, file)
+    if compression := _match(_COMPRESSIONS, stream.peek()):
+        stream = unpacked(name, stream, compression)
     head = stream.peek()
-    for signature, what in _NOT_READ.items():
-        if re.match(signature, head):
-            raise UserError(f"{name} is {what}.")
-    return Member(name, stream, head)
+    if what := _match(_NOT_READ, head):
+        raise UserError(f"{name} is {what}.")
+    return Member(name, stream, head, file if on_disk and not compression else None)
 
 
-@contextmanager
-def _reporting_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise UserError(f"{name} is damaged or cut off ({error}). Copy or download it again.") from None
-
-
-class _Checked(io.RawIOBase):
-    """Names the file in a decompressor's error, whichever reader meets it."""
-
-    def __init__(self, name: str, file: Any) -> None:
-        self.name = name
-        self.file = file
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        with _reporting_damage(self.name):
-            return self.file.readinto(buffer)
+def _match(signatures: dict[bytes, str], head: bytes) -> str | None:
+    return next((what for signature, what in signatures.items() if re.match(signature, head)), None)

@@ -14,9 +14,9 @@ class Tally:
         self.unit = unit
         self.item = item
         self.counts: Counter[str] = Counter()
-        self.first: dict[str, int] = {}
+        self.first: dict[str, int | str] = {}
 
-    def add(self, reason: str, place: int) -> None:
+    def add(self, reason: str, place: int | str) -> None:
         """`reason` completes "left out 2 rows ..."."""
         self.counts[reason] += 1
         self.first.setdefault(reason, place)
@@ -26,4 +26,5 @@ class Tally:
             items = (
                 f"1 {self.item} {reason}," if count == 1 else f"{count:,} {self.item}s {reason}, the first"
             )
-            logger.warning("%s: left out %s at %s %d.", self.name, items, self.unit, self.first[reason])
+            place = f"{self.unit} {self.first[reason]}".lstrip()
+            logger.warning("%s: left out %s at %s.", self.name, items, place)

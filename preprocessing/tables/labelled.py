@@ -1,29 +1,37 @@
-"""Sentences with a label each."""
+"""Sentences with their labels."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from statistics import mode
+from typing import Any
 
 from preprocessing.errors import UserError, named
-from preprocessing.files.reading import open_member
-from preprocessing.tables.columns import Wanted
-from preprocessing.tables.labels import MAX_LABEL_CHARACTERS, label_key, read_label_names, tidy
-from preprocessing.tables.rows import Row, stray_quote
-from preprocessing.tables.table import Table
+from preprocessing.tables.labels import MAX_LABEL_CHARACTERS
+from preprocessing.tables.naming import ROWS_THAT_MUST_REPEAT, Naming
+from preprocessing.tables.options import LabelOptions, TableOptions
+from preprocessing.tables.rows import Listed, Nested, Row
+from preprocessing.tables.several import hidden_separator, listed_labels, split_labels
+from preprocessing.tables.source import Wanted
+from preprocessing.tables.table import Table, open_table
 
-logger = logging.getLogger(__name__)
-
-_ROWS_THAT_MUST_REPEAT = 20
-_TOTALS = {"total", "grand total", "sum"}
+MAX_ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
 class LabelledTexts:
+    """A label is a string or, with `multi_label`, a tuple of distinct strings.
+
+    `rows` has each text's number among the file's rows of data, from 1. Rows that were left out leave gaps.
+    """
+
     texts: list[str]
-    labels: list[str]
+    labels: list[Any]
+    rows: Sequence[int] = field(default=(), repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if len(self.rows) == 0:
+            object.__setattr__(self, "rows", list(range(1, len(self.texts) + 1)))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -33,137 +41,110 @@ def read_labelled(
     path: str | Path,
     *,
     encoding: str = "utf-8",
-    text_column: str | None = None,
+    text_column: Any = None,
     label_column: str | None = None,
     label_names: str | Path | None = None,
     known_labels: Sequence[str] | None = None,
+    **options: Any,
 ) -> LabelledTexts:
-    """Read a CSV, TSV or JSON Lines file. A column is given by its name, or by its number from 1.
+    """Read a table, or a folder for each label. A column is given by its name, or by its number from 1.
 
     `label_names` is a file whose lines name the labels 0, 1, 2... With `known_labels`, such as those of
     training, each label takes the spelling that it has there, and any other label is refused.
+    `options` are the other settings of `TableOptions` and `LabelOptions`, such as `delimiter`.
     """
-    names = read_label_names(label_names, encoding) if label_names else []
-    names_by_key = {label_key(name): name for name in names} | {
-        str(at): name for at, name in enumerate(names)
-    }
-    known = {label_key(label): label for label in known_labels or ()}
-    with open_member(path) as member:
-        chunks = member.chunks(encoding)
-        wanted = Wanted(
-            text_column, label_column, labelled=True, label_keys=names_by_key.keys() | known.keys()
+    of_labels = {each.name: options.pop(each.name) for each in fields(LabelOptions) if each.name in options}
+    labels = LabelOptions(labels=label_names and str(label_names), label_column=label_column, **of_labels)
+    naming = Naming(labels, known_labels, encoding)
+    settings = TableOptions(encoding=encoding, text_column=text_column, **options)
+    with open_table(path, Wanted("labelled", settings, labels, naming.keys)) as table:
+        assert isinstance(table, Table)
+        texts, cells, numbers, first_rows = _read_rows(table)
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(cells).items():
+        counts.update(dict.fromkeys(cell, count))
+    _check_are_labels(table, counts, first_rows, known_labels or ())
+    names = naming.names(table, counts, first_rows)
+    final = {cell: tuple(dict.fromkeys(names[label] for label in cell)) for cell in set(cells)}
+    return LabelledTexts(
+        texts, [final[cell] if labels.multi_label else final[cell][0] for cell in cells], numbers
+    )
+
+
+def _read_rows(table: Table) -> tuple[list[str], list[tuple[str, ...]], list[int], dict[str, Row]]:
+    """The texts, their labels as they are spelled, their numbers, and the first row of each spelling."""
+    column = table.columns.label
+    assert column is not None
+    texts, cells, numbers = [], [], []
+    first_rows: dict[str, Row] = {}
+    parsed: dict[object, tuple[str, ...]] = {}
+    for number, text, row in table:
+        cell = row.cell(column)
+        key = cell.items if isinstance(cell, Listed) else cell
+        if (labels := parsed.get(key)) is None:
+            labels = parsed[key] = _labels_of(cell, table, row)
+            for label in labels:
+                first_rows.setdefault(label, row)
+        if number > MAX_ROWS:
+            raise table.error(row, f"is past the limit of {MAX_ROWS:,} rows.")
+        texts.append(text)
+        cells.append(labels)
+        numbers.append(number)
+    if not texts:
+        raise UserError(
+            f"{table.name} has no row with text in {table.describe(*table.columns.texts)}. "
+            f"Check {named('text_column')}."
         )
-        table = Table(next(chunks, ""), chunks, member.name, wanted)
-        texts, cells, first_rows = _read_cells(table)
-    labels = _spellings(cells)
-    if len(labels) == len(cells) >= _ROWS_THAT_MUST_REPEAT and not (label_column or wanted.label_keys):
+    return texts, cells, numbers, first_rows
+
+
+def _labels_of(cell: str, table: Table, row: Row) -> tuple[str, ...]:
+    options = table.wanted.labels
+    if cell and isinstance(cell, Nested):
+        raise table.error(row, f"has an object or lists for its label. Check {named('label_column')}.")
+    labels = (
+        listed_labels(cell)
+        if isinstance(cell, Listed) or not options.exact_labels or options.multi_label
+        else None
+    )
+    if labels is None:
+        labels = split_labels(cell, options.label_separator) if options.multi_label else (cell.strip(),)
+    elif len(labels) > 2 and set(labels) <= {"0", "1"}:
+        raise table.error(
+            row, "has a list of zeros and ones for its label. List the labels that it has instead."
+        )
+    elif len(set(labels)) > 1 and not options.multi_label:
+        raise table.error(row, f"has a list of several labels. Give {named('multi_label', True)}.")
+    elif options.multi_label and any(options.label_separator in label for label in labels):
+        raise table.error(
+            row, f"has a label with {options.label_separator!r} in it. Change {named('label_separator')}."
+        )
+    elif not options.multi_label and not isinstance(cell, Listed) and labels:
+        labels = (cell,)  # Such as [1], which may be the label's own spelling.
+    if not options.multi_label and not any(labels):
+        raise table.error(row, "has no label. Give it one, or remove the row.")
+    if any(len(label) > MAX_LABEL_CHARACTERS for label in labels):
+        problem = f"has a label longer than the limit of {MAX_LABEL_CHARACTERS} characters."
+        raise table.error(row, f"{problem} Check {named('label_column')}.")
+    return labels
+
+
+def _check_are_labels(
+    table: Table, counts: Counter[str], first_rows: dict[str, Row], known: Sequence[str]
+) -> None:
+    options = table.wanted.labels
+    is_trusted = options.label_column or table.wanted.label_keys
+    if len(counts) == counts.total() >= ROWS_THAT_MUST_REPEAT and not is_trusted:
         raise UserError(
             f"No label of {table.name} occurs twice, so they look like ids. Give {named('label_column')}."
         )
-    for cell, label in labels.items():
-        if names and label_key(label) not in names_by_key:
-            raise table.error(
-                first_rows[cell],
-                f"has the label {label!r}, but {label_names} names only 0 to {len(names) - 1}. "
-                "Its first line names label 0.",
-            )
-        labels[cell] = names_by_key.get(label_key(label), label)
-    if known_labels is not None:
-        unknown = [cell for cell, label in labels.items() if label_key(label) not in known]
-        if unknown:
-            raise table.error(
-                first_rows[unknown[0]],
-                f"has a label that training never had: {_listed([labels[cell] for cell in unknown])}. "
-                f"Use only {_listed(known_labels)}, or give {named('labels')} to name numbered labels.",
-            )
-        labels = {cell: known[label_key(label)] for cell, label in labels.items()}
-    table.tally.report()
-    result = LabelledTexts(texts, [labels[cell] for cell in cells])
-    if not wanted.label_keys:
-        _warn_of_strays(table.name, result.labels, {labels[cell]: row for cell, row in first_rows.items()})
-    return result
-
-
-def _read_cells(table: Table) -> tuple[list[str], list[str], dict[str, Row]]:
-    """The texts, their labels as they are spelled, and the first row of each spelling."""
-    text_at, label_at = table.layout.text, table.layout.label
-    assert label_at is not None
-    usual_cells = mode(row.filled for row in table.sample if row.filled > 1 or row is table.sample[-1])
-    texts: list[str] = []
-    labels, odd_rows = [], []
-    first_rows: dict[str, Row] = {}
-    usual_labels: set[str] = set()
-    for row in table:
-        text, label = table.cell(row, text_at), table.cell(row, label_at)
-        _check_label(table, row, label)
-        if not text:
-            table.tally.add("with no text", row.line)
-        elif text.casefold() in _TOTALS and label.isdecimal() and texts and label not in first_rows:
-            table.tally.add("with a spreadsheet's total", row.line)
-        else:
-            texts.append(text)
-            labels.append(first_rows.setdefault(label, row).cells[label_at])  # One string for each label.
-            is_wide = row.filled > usual_cells or len(row.cells) > table.width
-            if not is_wide:
-                usual_labels.add(label)
-            if is_wide or "\n" in text:
-                odd_rows.append(row)
-    if not texts:
-        column = table.layout.describe(text_at)
-        raise UserError(
-            f"{table.name} has no row with text in column {column}. Check {named('text_column')}."
+    unknown = [label for label in counts if label not in known]
+    if not options.exact_labels and (found := hidden_separator(unknown, options.label_separator, known)):
+        separator, label = found
+        settings = [] if options.multi_label else [named("multi_label", True)]
+        settings += [] if separator == options.label_separator else [named("label_separator", separator)]
+        raise table.error(
+            first_rows[label],
+            f"seems to have several labels in {label!r}. Give {' and '.join(settings)}, "
+            f"or {named('exact_labels', True)} if that is one label.",
         )
-    _check_quoting(table, odd_rows, set(map(label_key, usual_labels)))
-    return texts, labels, first_rows
-
-
-def _check_label(table: Table, row: Row, label: str) -> None:
-    if not label:
-        raise table.error(row, "has no label. Give it one, or remove the row.")
-    if len(label) > MAX_LABEL_CHARACTERS:
-        problem = f"has a label longer than the limit of {MAX_LABEL_CHARACTERS} characters."
-        raise table.error(row, f"{problem} Check {named('label_column')}.")
-
-
-def _check_quoting(table: Table, odd_rows: list[Row], usual_keys: set[str]) -> None:
-    """Refuse a text that an unquoted delimiter has cut, or that a stray quote has joined to the next row."""
-    text_at, label_at = table.layout.text, table.layout.label
-    if table.dialect is None or label_at is None:
-        return
-    for row in odd_rows:
-        # A note in a spare column leaves the label in its place. A cut text pushes it to the right.
-        displaced = label_key(row.cells[label_at]) not in usual_keys
-        pushed = any(label_key(cell) in usual_keys for cell in row.cells[label_at + 1 :])
-        if displaced + pushed + table.overflows(row) >= 2:  # Any one sign alone can be innocent.
-            raise table.overflow_error(row)
-        if label_at < text_at and table.overflows(row) and row.cell(text_at + 1):
-            raise table.overflow_error(row)
-        first_line, line_end, _ = row.cells[text_at].partition("\n")
-        _, delimiter, last_cell = first_line.rpartition(table.dialect.delimiter)
-        if line_end and delimiter and label_key(last_cell) in usual_keys:
-            raise stray_quote(table.name, row.line)
-
-
-def _warn_of_strays(name: str, labels: list[str], rows: dict[str, Row]) -> None:
-    """Among labels that recur, one that does not is often a slip, such as `joy.` or `#N/A`."""
-    counts = Counter(labels)
-    strays = [label for label, count in counts.items() if count == 1]
-    if strays and len(labels) >= _ROWS_THAT_MUST_REPEAT:
-        line = rows[strays[0]].line
-        logger.warning("%s: labels with only one row: %s, the first at line %d.", name, _listed(strays), line)
-
-
-def _spellings(cells: list[str]) -> dict[str, str]:
-    """For each spelling, in the order of the file, the most frequent spelling of the same label."""
-    counts = Counter(cells)
-    chosen: dict[str, str] = {}
-    for cell, _ in counts.most_common():
-        chosen.setdefault(label_key(cell), tidy(cell))
-    return {cell: chosen[label_key(cell)] for cell in counts}
-
-
-def _listed(labels: Sequence[str]) -> str:
-    distinct = list(dict.fromkeys(labels))
-    return ", ".join(map(repr, distinct[:20])) + (
-        f" and {len(distinct) - 20:,} more" if distinct[20:] else ""
-    )

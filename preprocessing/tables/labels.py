@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def label_key(label: str) -> str:
     return re.sub("[\ufe0e\ufe0f\u200b]", "", tidy(unicodedata.normalize("NFKC", label)).casefold())
 
 
-def read_label_names(path: str | Path, encoding: str) -> list[str]:
+def read_label_names(path: str | Path, encoding: str, key: Callable[[str], str] = label_key) -> list[str]:
     """The names of labels 0, 1, 2... from a file that has one on each line."""
     names = [line.strip() for line in read_lines(path, encoding)]
     while names and not names[-1]:
@@ -38,6 +39,6 @@ def read_label_names(path: str | Path, encoding: str) -> list[str]:
     for line, name in enumerate(names, 1):
         if not name:
             raise UserError(f"{path}, line {line}, is empty. Remove it, or name label {line - 1} there.")
-        if (first := lines.setdefault(label_key(name), line)) != line:
+        if (first := lines.setdefault(key(name), line)) != line:
             raise UserError(f"{path} has {name!r} on lines {first} and {line}. Give each label its own name.")
     return names

@@ -1,68 +1,65 @@
 """Sentences with no labels: the lines of a plain file, or a column of a table."""
 
-import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from preprocessing.errors import UserError, named
-from preprocessing.files.reading import CHUNK_BYTES, open_member, split_lines
-from preprocessing.tables.columns import Wanted
-from preprocessing.tables.layout import named_header
-from preprocessing.tables.rows import Row, find_dialect, first_lines, is_json_lines
-from preprocessing.tables.table import Table
-
-_TABLE_NAME = re.compile(r"\.[ct]sv(\.(gz|bz2|xz))?$", re.IGNORECASE)
-_SNIFFED_CHARACTERS = CHUNK_BYTES // 5  # Fewer than a full chunk has, whose last line is cut.
+from preprocessing.tables.options import TableOptions
+from preprocessing.tables.source import Source, Wanted
+from preprocessing.tables.table import Table, open_table, summarise
 
 
-def read_texts(path: str | Path, *, encoding: str = "utf-8", text_column: str | None = None) -> Iterator[str]:
-    """Stream a text for each line of a plain file, or for each row of a table."""
-    with open_member(path) as member:
-        chunks = member.chunks(encoding)
-        head = next(chunks, "")
-        if is_table(head, member.name, text_column):
-            yield from column_texts(head, chunks, member.name, text_column)
-        elif head and text_column not in (None, "1"):
-            raise UserError(
-                f"{member.name} is not a table with a column {text_column!r}. Check {named('text_column')}."
-            )
-        else:
-            yield from split_lines(chain([head], chunks), member.name)
+def read_texts(
+    path: str | Path, *, encoding: str = "utf-8", text_column: Any = None, **options: Any
+) -> Iterator[str]:
+    """Stream a text for each line of a plain file, or for each row of a table.
+
+    `options` are the other settings of `TableOptions`, such as `delimiter`. The path "-" is standard input.
+    """
+    wanted = Wanted("texts", TableOptions(encoding=encoding, text_column=text_column, **options))
+    with open_table(path, wanted) as table:
+        yield from (text for _, text, _ in table) if isinstance(table, Table) else _lines(table)
 
 
-def is_table(head: str, name: str, text_column: str | None) -> bool:
-    """Whether the start of a file shows a table. Prose has commas too, so it takes more than those."""
-    if is_json_lines(head, name) or (head.strip() and _TABLE_NAME.search(name)):
-        return True
-    if len(head) > _SNIFFED_CHARACTERS:
-        head = head[:_SNIFFED_CHARACTERS].rpartition("\n")[0]
-    dialect, lines = find_dialect(head), first_lines(head)
-    if dialect.width == 1:
-        return bool(lines) and lines[0].strip().strip('"') == text_column
-    rows = [Row(line, [cell.strip() for cell in cells]) for line, cells in enumerate(dialect.reader(lines))]
-    header = named_header(rows, Wanted(text_column))
-    # Prose puts a space after each comma, and a program that writes a table does not.
-    tight = all(re.search(re.escape(dialect.delimiter) + r"\S", line) for line in lines[:3])
-    if header and len(header.cells) == dialect.width:
-        return tight or (len(rows) > 1 and dialect.regularity > 0.8)
-    if text_column:
-        return dialect.regularity > 0.9
-    return dialect.regularity == 1 and len(rows) >= 3 and tight and _has_short_column(rows)
+def read_rows(path: str | Path, options: TableOptions) -> Iterator[tuple[str, dict[str, Any]]]:
+    """As `read_texts`, but each text comes with the columns of its row, by their names."""
+    with open_table(path, Wanted("texts", options)) as table:
+        if not isinstance(table, Table):
+            yield from ((line, {}) for line in _lines(table))
+            return
+        names = _column_names(table)
+        for _, text, row in table:
+            record = row.record or {}
+            cells = {name: record.get(name) if record else row.cell(at) for at, name in names.items()}
+            later = {key: value for key, value in record.items() if key not in (table.grid.keys or ())}
+            yield text, cells | later
 
 
-def _has_short_column(rows: list[Row]) -> bool:
-    """Whether some column holds labels or ids, and another sentences."""
-    spaced = [
-        any(" " in cell for cell in column) for column in zip(*(row.cells for row in rows), strict=True)
-    ]
-    return any(spaced) and not all(spaced)
+def _column_names(table: Table) -> dict[int, str]:
+    """A name for each column that has one or holds anything, but for a column that is just the text."""
+    header = table.header.cells if table.header else []
+    names: dict[int, str] = {}
+    for at in range(max([len(header), *(len(row.cells) for row in table.sample)])):
+        name = header[at] if at < len(header) else ""
+        if table.columns.texts == (at,) and name in ("", "text"):
+            continue
+        is_joined = table.wanted.options.extra_cells == "join" and at > max(table.columns.texts)
+        if name or (any(row.cell(at) for row in table.sample) and not (is_joined and header)):
+            names[at] = name if name and name not in names.values() else f"{name or 'column'}_{at + 1}"
+    return names
 
 
-def column_texts(head: str, rest: Iterator[str], name: str, text_column: str | None) -> Iterator[str]:
-    table = Table(head, rest, name, Wanted(text_column))
-    for row in table:
-        if table.overflows(row) and row.cell(table.layout.text + 1):
-            raise table.overflow_error(row)
-        yield table.cell(row, table.layout.text)
-    table.tally.report()
+def _lines(source: Source) -> Iterator[str]:
+    if source.start and source.options.text_column not in (None, "1"):
+        raise UserError(
+            f"{source.name} is not a table with a column {source.options.text_column!r}. "
+            f"Check {named('text_column')}."
+        )
+    count = empty = 0
+    for line in source.lines():
+        count += 1
+        empty += not line
+        yield line
+    description = f"plain lines, {empty:,} of them with no text" if empty else "plain lines"
+    summarise(source.name, description, count, source.start.partition("\n")[0] if count else None)

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing import files
 from preprocessing.corpus.sources import find_sources, read_chunks
 from preprocessing.errors import UserError
+from preprocessing.files import reading
 from preprocessing.vectors import WordVectors, write_vectors
 
 TEXT = "red apple, green pear\nblue 鲸鱼\n"
@@ -45,7 +45,7 @@ def test_a_chunk_may_end_anywhere(tmp_path_factory, lines, end, size):
     path = tmp_path_factory.getbasetemp() / "chunked"
     path.write_bytes("".join(line + end for line in lines).encode("utf-8-sig"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "CHUNK_BYTES", size)
+        patch.setattr(reading, "CHUNK_BYTES", size)
         assert read(path) == "".join(line + "\n" for line in lines)
 
 
@@ -53,7 +53,7 @@ def test_one_long_line_comes_in_pieces(tmp_path):
     (tmp_path / "line").write_text(text := "word " * 500_000)
     chunks = list(read_chunks([tmp_path / "line"]))
     assert "".join(chunks) == text + "\n"
-    assert max(map(len, chunks)) <= files.CHUNK_BYTES
+    assert max(map(len, chunks)) <= reading.CHUNK_BYTES
 
 
 def test_files_come_in_order_once_each_and_never_share_a_line(folder):

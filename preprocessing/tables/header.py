@@ -1,0 +1,146 @@
+"""Finding where a table's title and header end and its data begins."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+from preprocessing.errors import UserError, named
+from preprocessing.tables.columns import USUAL_NAMES, ColumnChooser, Columns, given_column, is_id
+from preprocessing.tables.labels import label_key
+from preprocessing.tables.rows import Row
+from preprocessing.tables.source import Wanted
+
+MAX_TITLE_ROWS = 20
+_ROWS_THAT_SHOW_A_RULE = 10
+
+
+def find_header(rows: Sequence[Row], wanted: Wanted, name: str, unit: str) -> tuple[Row | None, int]:
+    """The header, and the place where the data begins. `rows` are the first that hold anything."""
+    if wanted.options.header is False:
+        return None, 1
+    if header := named_header(rows, wanted):
+        return header, header.place + 1
+    wide = (
+        at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if row.filled > 1 or _heads_an_index(rows[at:])
+    )
+    first, *body = rows[next(wide, 0) :]
+    if wanted.options.header or _is_header(first, body, wanted, f"{name}, {unit} {first.place},", name):
+        return first, first.place + 1
+    above = [row for row in rows if row.place < first.place]
+    # With no header under it, a row of one cell may be data that lacks its label.
+    start = first if not above or _is_title(above[-1], first) else above[0]
+    return None, start.place
+
+
+def _is_title(row: Row, first: Row) -> bool:
+    """Whether a row has no delimiter, has an empty row under it, or is Excel's note of the delimiter."""
+    return (
+        len(row.cells) == 1 or row.place + 1 + row.source.count("\n") < first.place or row.cells[0] == "sep="
+    )
+
+
+def named_header(rows: Sequence[Row], wanted: Wanted) -> Row | None:
+    """The early row that best names columns, by a usual name or one that the user gave."""
+    given = {column.casefold() for column in wanted.given_columns if not column.isdecimal()}
+    names = (USUAL_NAMES - set(wanted.label_keys)) | given
+    has_columns = 2 * sum(row.filled > 1 for row in rows) >= len(rows) or any(
+        row.filled > 1 for row in rows[:1]
+    )
+    has_columns = has_columns or (wanted.labelled and any(row.filled > 1 for row in rows))
+    best, best_count, rows_above = None, 0, 0
+    for row in rows[: MAX_TITLE_ROWS if has_columns else 1]:
+        if has_columns and row.filled < 2:
+            continue
+        found = [column for column, cell in enumerate(row.cells) if cell.casefold() in names]
+        # A label may be "question" too, but then it recurs in its column, in rows that are otherwise unlike.
+        count = sum(not _recurs(row, column, rows) for column in found)
+        if count > best_count and (rows_above == 0 or count > 1 or given & set(map(str.casefold, row.cells))):
+            best, best_count = row, count
+        rows_above += 1
+    if best and best_count == 1 and not given:
+        is_data = (
+            len(cell.split()) > 3 or _recurs(best, at, rows) for at, cell in enumerate(best.cells) if cell
+        )
+        return None if any(is_data) else best
+    return best
+
+
+def _recurs(row: Row, column: int, rows: Sequence[Row]) -> bool:
+    return any(other.cell(column) == row.cells[column] and other.cells != row.cells for other in rows)
+
+
+def _heads_an_index(rows: Sequence[Row]) -> bool:
+    """Whether the first row leaves a column of row numbers unnamed, as pandas and R do."""
+    numbers = [row.cell(0) for row in rows[1:]]
+    is_index = bool(numbers) and all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
+    return is_index and not rows[0].cell(0) and all(len(cell.split()) <= 3 for cell in rows[0].cells)
+
+
+def _is_header(first: Row, body: list[Row], wanted: Wanted, where: str, name: str) -> bool:
+    """Whether a first row with no usual name is a header. A row that may be either is refused."""
+    for column in wanted.given_columns:
+        given_column(column, first, name)
+    if not body:
+        return False
+    if _heads_an_index([first, *body]):
+        return True
+    columns = ColumnChooser([first, *body], None, wanted, name).choose()
+    others = [at for at in range(len(first.cells)) if at not in columns.texts and first.cells[at]]
+    if len(first.cells) > 1 and first.cells == [str(number) for number in range(len(first.cells))]:
+        return True  # pandas numbers the columns that have no names.
+    labels = [at for at in others if _repeats(body, at)] if columns.label is None else [columns.label]
+    if not all(_has_letters(first.cell(at)) for at in (*columns.texts, *labels)):
+        return False
+    if any(_is_label(first.cell(at), body, at, wanted) for at in labels):
+        return False
+    is_short = all(len(first.cell(at).split()) <= 2 for at in columns.texts)
+    over_numbers = any(_is_only_word(first, body, at) for at in others)
+    if over_numbers and is_short:
+        return True
+    if (
+        over_numbers
+        or any(_is_lone_label(body, at, is_short) for at in labels)
+        or _is_lone_word(first, body, columns)
+    ):
+        raise UserError(
+            f"{where} may be a header, or a row: {', '.join(f'{cell!r:.40}' for cell in first.cells[:5])}. "
+            f"Give {named('header', True)} or {named('header', False)}."
+        )
+    return False
+
+
+def _repeats(body: list[Row], column: int) -> bool:
+    cells = [cell for row in body if (cell := row.cell(column))]
+    return 2 * len(cells) > len(body) and 2 * len(set(cells)) <= len(cells)
+
+
+def _is_label(cell: str, body: list[Row], column: int, wanted: Wanted) -> bool:
+    """Whether a cell has a label that is known, or that another row has."""
+    separator = wanted.labels.label_separator
+    below = {row.cell(column) for row in body}
+    known = {label_key(label) for each in below for label in each.split(separator)} | set(wanted.label_keys)
+    return any(label_key(label) in known for label in cell.split(separator))
+
+
+def _is_lone_label(body: list[Row], column: int, is_short: bool) -> bool:
+    """Whether the labels below recur so much that one which does not is suspect."""
+    counts = Counter(label_key(row.cell(column)) for row in body).values()
+    return median(counts) > 1 if is_short else min(counts) > 1 and len(body) >= _ROWS_THAT_SHOW_A_RULE
+
+
+def _is_lone_word(first: Row, body: list[Row], columns: Columns) -> bool:
+    """Whether one word stands over a column in which every other text is a sentence."""
+    lengths = [len(row.cell(columns.texts[0]).split()) for row in (first, *body)]
+    return columns.label is None and len(body) > 3 and lengths[0] == 1 and min(lengths[1:]) > 2
+
+
+def _is_only_word(first: Row, body: list[Row], column: int) -> bool:
+    """Whether a column has a word above its numbers, ids or emoji."""
+    below = [cell for row in body if (cell := row.cell(column))]
+    top = first.cell(column)
+    has_words = any(_has_letters(cell) and (is_id(top) or len(body) < 3 or not is_id(cell)) for cell in below)
+    return 2 * len(below) > len(body) and _has_letters(top) and not has_words
+
+
+def _has_letters(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
