@@ -19,6 +19,8 @@ PADDING_ID = 0
 UNKNOWN_ID = 1
 RESERVED_IDS = 2
 
+# What transcoding leaves alone. RE2 would take a wider range to cover some bytes that are not UTF-8.
+_SOUND_TEXT = r"[\x00-\x{d7ff}\x{e000}-\x{fdcf}\x{fdf0}-\x{fffd}\x{10000}-\x{1fffd}]*"
 # TensorFlow lower-cases by the rules of the process's locale. Turkish, Azeri and Lithuanian have their own
 # for I, J and these, so all of them are lower-cased before it sees them.
 _CAPITALS_WITH_LOCAL_RULES = "İÌÍĨĮ"
@@ -35,13 +37,21 @@ def standardize(text: tf.Tensor, tokenizer: str | Tokenizer = "standard") -> tf.
 def _apply(step: Step, text: tf.Tensor) -> tf.Tensor:
     match step.action:
         case "repair":
-            return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
+            return _repair(text)
         case "lower":
             return _lower(text)
         case "compose":
             return compose(text)
         case "replace":
             return tf.strings.regex_replace(text, step.pattern, step.rewrite)
+
+
+def _repair(text: tf.Tensor) -> tf.Tensor:
+    """Transcoding takes longer than all the other steps together, so sound text goes around it."""
+    is_sound = tf.strings.regex_full_match(text, _SOUND_TEXT)
+    return tf.where(
+        is_sound, text, tf.strings.unicode_transcode(tf.where(is_sound, "", text), "UTF-8", "UTF-8")
+    )
 
 
 def _lower(text: tf.Tensor) -> tf.Tensor:

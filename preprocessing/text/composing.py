@@ -32,12 +32,18 @@ def compose(text: tf.Tensor) -> tf.Tensor:
     """The normal form C of strings, which must be valid UTF-8 with no NUL."""
     if isinstance(text, tf.RaggedTensor):
         return tf.ragged.map_flat_values(compose, text)
-    composed = tf.reshape(_compose_strings(tf.reshape(text, [-1])), tf.shape(text))
+    composed = tf.reshape(_traced()(tf.reshape(text, [-1])), tf.shape(text))
     return tf.ensure_shape(composed, text.shape)
 
 
-# With one signature it is traced once, and its tables are saved once, however many functions call it.
-@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+@cache
+def _traced() -> tf.types.experimental.ConcreteFunction:
+    """It is traced once, and its tables are saved once, however many functions call it."""
+    with tf.init_scope():
+        function = tf.function(_compose_strings, autograph=False)
+        return function.get_concrete_function(tf.TensorSpec([None], tf.string))
+
+
 def _compose_strings(texts: tf.Tensor) -> tf.Tensor:
     """Fence each letter that has marks with NULs, and work on those letters alone."""
     fenced = tf.strings.regex_replace(texts, f"(?s).?{_tables().unstable}+", "\0\\0\0")

@@ -139,6 +139,12 @@ def test_any_bytes_give_valid_tokens_without_spaces(data):
     assert all(token.split() == [token] for token in tokens(data))
 
 
+@pytest.mark.parametrize("bad", [b"\xff", b"\xe4\xb8", b"\xc0\x80", b"\xe0\x80\x80", b"\xed\xa0\x80"])
+def test_bad_bytes_become_the_replacement_character(bad):
+    found = tokenize([b"a" + bad + b"b", b"fine"]).to_list()
+    assert found == [[character.encode() for character in f"a{bad.decode(errors='replace')}b"], [b"fine"]]
+
+
 def test_unknown_is_not_padding():
     ids = text_vectorization(["you", "love"])(["I love YOU", "you"]).numpy().tolist()
     assert ids == [[UNKNOWN_ID, 3, 2], [2, PADDING_ID, PADDING_ID]]

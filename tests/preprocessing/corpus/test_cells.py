@@ -95,7 +95,7 @@ def test_counting_in_shards_gives_the_same_cells(tokens, cells, tmp_path, monkey
 
 def test_counts_hold_past_two_to_the_31():
     positions = counting.index_positions(np.array([-1, 0, 1, -1], np.int32), 1, 2)
-    earlier = counting.Rows(np.array([0, 1]), np.array([1], np.int32), np.array([2**33 * counting.ONE]))
+    earlier = counting.SparseRows(np.array([0, 1]), np.array([1], np.int32), np.array([2**33 * counting.ONE]))
     weights = counting.distance_weights(1, "count")
     rows = counting.count_rows(positions, np.array([0]), weights, np.ones(2, np.int32), earlier)
     assert rows.counts.tolist() == [(2**33 + 1) * counting.ONE]
