@@ -28,6 +28,12 @@ def read(tmp_path):
         ("{{Infobox|a={{b}}}}Red<ref name=a>Smith</ref><!-- sic --> fruit", "Red fruit"),
         ("== Uses ==\n\n* Pies<br>and [http://example.org cider]", "Uses\nPies and cider"),
         ("Ripe[[File:a.jpg|thumb|A [[tree]]]][[Category:Fruit]][[de:Apfel]]", "Ripe"),
+        ("Ripe[[Image:a|thumb|A tree]][[ image _:b|A pie]][[talk:Apple|Chat]]", "Ripe"),
+        ("Reif[[Bild:a.JPG|mini|Ein [[Baum]]]]\n[[分类:水果|苹果]] [[分類:果]]", "Reif"),
+        (
+            "See [[Alien: Covenant]] at [[3:10 to Yuma|ten past]].\n[[Dune: Two]]",
+            "See Alien: Covenant at ten past.\nDune: Two",
+        ),
         ("{|\n| cell\n|}\nSalt &amp; pepper&#xD800; __TOC__", "Salt & pepper"),
     ],
 )
