@@ -56,7 +56,8 @@ class Collector:
     def add(self, words: list[str], block: Matrix, places: Sequence[int]) -> None:
         """An empty word stands for one that could not be read."""
         self.rows_read += len(words)
-        if self.header and self.rows_read > self.header.count:
+        # Stanford's `glove -write-header 1` does not count the <unk> that it adds at the end.
+        if self.header and self.rows_read > self.header.count + (words[-1] == "<unk>"):
             raise self.wrong_count("more follow")
         if not (finite := np.isfinite(block).all(axis=1)).all():
             raise self.error(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from preprocessing.errors import UserError, named
 from preprocessing.files import downloads
-from preprocessing.files.reading import Member, check_encoding, open_member
+from preprocessing.files.reading import check_encoding, open_member
 from preprocessing.vectors.binary_format import read_binary
 from preprocessing.vectors.collector import Header
 from preprocessing.vectors.text_format import read_text
@@ -26,6 +26,8 @@ _OTHER_FILES = {
     rb"version https://git-lfs": "is a Git LFS pointer. Get the file itself with: git lfs pull",
 }
 _ENDS_WITH_NUMBER = re.compile(rb"[ \t]([-+.,\de]+|-?nan|-?inf)\s*$", re.IGNORECASE)
+
+_TWO_ROWS = re.compile(rb"(\S+( -?\d+\.\d+(e-?\d+)?){10}[-+.\de ]*\r?\n){2}")  # Of ten fractions or more.
 
 
 def locate_vectors(source: str | Path) -> Path:
@@ -53,14 +55,22 @@ def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: 
         for signature, what in _OTHER_FILES.items():
             if re.match(signature, head):
                 raise UserError(f"{member.name} {what}")
-        if header := _binary_header(member):
+        if header := _binary_header(member.head):
             return read_binary(member, header, max_vocab, encoding)
         return read_text(member, max_vocab, encoding)
 
 
-def _binary_header(member: Member) -> Header | None:
+def holds_vectors(head: bytes) -> bool:
+    """Whether a file that starts so is surely one of vectors, and no prose."""
+    first, _, body = head.removeprefix(codecs.BOM_UTF8).partition(b"\n")
+    if _binary_header(head) and re.search(rb"[\0-\x08]", body[:2000]):
+        return True
+    return bool(_TWO_ROWS.match(body if Header.parse(first.decode("latin-1")) else head))
+
+
+def _binary_header(head: bytes) -> Header | None:
     """The header, if the lines under it are not text. Packed floats hold no run of digits but by chance."""
-    first, _, body = member.head.partition(b"\n")
+    first, _, body = head.partition(b"\n")
     lines = [line for line in body.split(b"\n") if line.strip()]
     textual = sum(1 for line in lines if _ENDS_WITH_NUMBER.search(line.rstrip()[-100:]))
     if 2 * textual > len(lines) or (textual and _is_printable(body)):

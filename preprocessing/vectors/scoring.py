@@ -10,9 +10,11 @@ import numpy as np
 from preprocessing.errors import UserError
 from preprocessing.files.reading import read_lines
 from preprocessing.files.tally import Tally
-from preprocessing.vectors.word_vectors import WordVectors, unit_rows
+from preprocessing.text.rules import Tokenizer
+from preprocessing.vectors.word_vectors import WordVectors, first_rows, unit_rows
 
 _COSINES_AT_ONCE = 1 << 23
+_STANDARD = Tokenizer("standard")
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,13 @@ def score_analogies(
 
     Case is ignored. As in word2vec's own tool, only the first `top_words` words take part.
     """
-    rows = _caseless_rows(vectors.words[:top_words])
+    spellings = _caseless(vectors.words[:top_words])
+    rows = first_rows(spellings)
     questions = list(_read_analogies(path, encoding))
     known = np.array([[rows[word] for word in words] for words in questions if rows.keys() >= set(words)])
     _check_coverage(path, len(known), len(questions), needed=1)
     unit = unit_rows(vectors.matrix[:top_words])
-    first_row = np.array([rows[word.upper()] for word in vectors.words[:top_words]])
+    first_row = np.array([rows[word] for word in spellings])
     variants = np.flatnonzero(first_row != np.arange(len(unit)))
     correct = 0
     step = max(1, _COSINES_AT_ONCE // len(unit))
@@ -64,7 +67,7 @@ def score_pairs(
     """
     from scipy.stats import spearmanr  # It takes longer to import than a query takes to answer.
 
-    rows = _caseless_rows(vectors.words[:top_words])
+    rows = first_rows(_caseless(vectors.words[:top_words]))
     pairs = list(_read_pairs(path, encoding))
     known = [(rows[a], rows[b], rating) for a, b, rating in pairs if a in rows and b in rows]
     _check_coverage(path, len(known), len(pairs), needed=2)
@@ -74,8 +77,9 @@ def score_pairs(
     return Score(float(spearmanr(ratings, cosines).statistic) if varied else 0.0, len(known), len(pairs))
 
 
-def _caseless_rows(words: list[str]) -> dict[str, int]:
-    return {words[row].upper(): row for row in reversed(range(len(words)))}
+def _caseless(words: list[str]) -> list[str]:
+    """In upper case, as gensim compares words, and with one way to write each accent and emoji."""
+    return [word.upper() for word in _STANDARD.normalize_words(words)]
 
 
 def _check_coverage(path: str | Path, covered: int, total: int, needed: int) -> None:
@@ -90,9 +94,10 @@ def _records(path: str | Path, encoding: str, size: int) -> Iterator[tuple[int, 
     """Each line's fields, in upper case, but for comments and the names of sections."""
     for number, line in enumerate(read_lines(path, encoding), 1):
         if line.strip(" \t,;") and not line.lstrip().startswith(("#", ":")):
-            splits = (line.upper().split(separator) for separator in ("\t", ";", None, ","))
+            splits = (line.split(separator) for separator in ("\t", ";", None, ","))
             cleaned = ([field.strip(' "') for field in fields if field.strip()] for fields in splits)
-            yield number, next((fields for fields in cleaned if len(fields) == size), [])
+            fields = next((fields for fields in cleaned if len(fields) == size), [])
+            yield number, [_STANDARD.normalize_word(field).upper() for field in fields]
 
 
 def _read_analogies(path: str | Path, encoding: str) -> Iterator[list[str]]:

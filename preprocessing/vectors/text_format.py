@@ -22,7 +22,7 @@ _SAMPLE_ROWS = 50
 # A blank becomes a comma, and a byte that no number has becomes one that JSON refuses.
 _TO_JSON = bytes(byte if byte in b"0123456789+-.eE\n" else b"!,"[byte in b" \t"] for byte in range(256))
 
-Rows = tuple[list[str], Sequence[int]]
+NumberedLines = tuple[list[str], Sequence[int]]
 
 
 def read_text(member: Member, max_vocab: int | None, encoding: str) -> WordVectors:
@@ -56,7 +56,7 @@ def _noting_open_end(chunks: Iterable[str], name: str) -> Iterator[str]:
         logger.warning("%s has no last line end. If it was cut off, its last number may be short.", name)
 
 
-def _numbered(blocks: Iterable[list[str]]) -> Iterator[Rows]:
+def _numbered(blocks: Iterable[list[str]]) -> Iterator[NumberedLines]:
     """The lines that are not blank, with their numbers."""
     start = 1
     for lines in blocks:

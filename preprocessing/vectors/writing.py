@@ -1,16 +1,12 @@
 """Writing vectors in the format that the file's name asks for."""
 
-import bz2
-import gzip
 import logging
-import lzma
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import orjson
+from xopen import xopen
 
 from preprocessing.errors import UserError
 from preprocessing.files.atomic import replacing
@@ -21,11 +17,7 @@ from preprocessing.vectors.word_vectors import Matrix, WordVectors
 logger = logging.getLogger(__name__)
 
 _FORMATS = {".bin": "word2vec binary", ".vec": "word2vec text", ".txt": "GloVe text"}
-_COMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": partial(gzip.GzipFile, "", "wb", 6, mtime=0),  # With no name and no time, the bytes repeat.
-    ".bz2": partial(bz2.BZ2File, mode="wb"),
-    ".xz": partial(lzma.LZMAFile, mode="wb"),
-}
+_COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 _BLOCK_NUMBERS = 1 << 17
 
 
@@ -39,19 +31,22 @@ def check_output_name(path: str | Path) -> None:
 
 
 def write_vectors(vectors: WordVectors, path: str | Path) -> None:
-    """Write .bin, .vec or .txt, compressed if .gz, .bz2 or .xz follows. Every number reads back exactly."""
+    """Write .bin, .vec or .txt, compressed if .gz, .bz2, .xz or .zst follows. Numbers stay exact."""
     check_output_name(path)
     check_dim(vectors.dim, path)
     path = Path(path)
-    with replacing(path) as unfinished, unfinished.open("wb") as file:
-        compress = _COMPRESSORS.get(path.suffix.lower())
-        with compress(file) if compress else file as target:
-            for piece in _pieces(vectors, _format_suffix(path)):
-                target.write(piece)
+    # With no threads, the bytes do not depend on the machine's cores or programs.
+    with replacing(path) as partial, xopen(partial, "wb", threads=0, format=_compression(path)) as file:
+        for piece in _pieces(vectors, _format_suffix(path)):
+            file.write(piece)
+
+
+def _compression(path: Path) -> str | None:
+    return name if (name := path.suffix.lower().removeprefix(".")) in _COMPRESSIONS else None
 
 
 def _format_suffix(path: Path) -> str:
-    return (Path(path.stem) if path.suffix.lower() in _COMPRESSORS else path).suffix.lower()
+    return (Path(path.stem) if _compression(path) else path).suffix.lower()
 
 
 def _pieces(vectors: WordVectors, suffix: str) -> Iterator[bytes]:

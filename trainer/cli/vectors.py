@@ -59,7 +59,7 @@ def analogy(a: str, b: str, c: str, /, **given: Any) -> None:
 @app.command
 @takes(flags_of(ConvertConfig, _GROUP))
 def convert(**given: Any) -> None:
-    """Write vectors in another format, as UTF-8. Add .gz, .bz2 or .xz to the name to compress them."""
+    """Write vectors in another format, as UTF-8. Add .gz, .bz2, .xz or .zst to the name to compress."""
     from preprocessing.vectors import check_output_name, write_vectors
 
     config = config_from(ConvertConfig, given)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from preprocessing.errors import UserError
 from preprocessing.vectors import read_vectors
+from preprocessing.vectors.reading import holds_vectors
 
 EXPECTED = {"the": [0.5, -1.25], "café": [300.0, 0.125], "2010": [0.0, 7.0]}
 GLOVE = "the 0.5 -1.25\ncafé 3e2 0.125\n2010 0 7.0\n".encode()
@@ -84,6 +85,18 @@ def test_a_repeated_word_keeps_its_first_vector_and_its_case(read, caplog):
 def test_a_binary_word_cut_in_mid_character_is_counted_and_left_out(read, caplog):
     assert read(binary([RECORDS[0], (b"ab\xe4\xb8", [9, 9]), *RECORDS[1:]])) == EXPECTED
     assert "1 row with no readable word, at record 2" in caplog.text
+
+
+def test_the_row_that_stanfords_header_does_not_count_is_read(read):
+    assert read(b"3 2\n" + GLOVE + b"<unk> 1 2\n") == EXPECTED | {"<unk>": [1, 2]}
+    with pytest.raises(UserError, match="more follow"):
+        read(b"3 2\n" + GLOVE + b"<unk> 1 2\ndog 3 4\n")
+
+
+def test_vectors_are_told_from_prose():
+    rows = (b"cat" + b" 0.25" * 10 + b"\n") * 2
+    assert all(map(holds_vectors, [rows, b"2 10\n" + rows, binary(RECORDS)]))
+    assert not any(map(holds_vectors, [b"", b"10 20\nwe play ball\n", "1 2\nвот так\n".encode(), GLOVE]))
 
 
 def test_another_encoding_must_be_named(read):

@@ -64,3 +64,10 @@ def test_a_file_that_gives_no_score_is_refused(tmp_path, scorer, text, message):
     (tmp_path / "questions").write_text(text)
     with pytest.raises(UserError, match=message):
         scorer(OURS, tmp_path / "questions")
+
+
+def test_questions_may_write_accents_and_emoji_in_another_way(tmp_path):
+    vectors = WordVectors(["café", "❤", "the\u0301"], [[1, 0], [1, 1], [0, 1]])
+    (path := tmp_path / "pairs.txt").write_text("cafe\u0301 ❤️ 9\nCAFÉ thé 1\n", encoding="utf-8")
+    score = score_pairs(vectors, path)
+    assert (score.score, score.covered) == (pytest.approx(1), 2)

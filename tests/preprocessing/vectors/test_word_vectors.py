@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from preprocessing.errors import UserError
@@ -49,3 +50,11 @@ def test_a_plot_shows_words_as_plain_text(tmp_path):
 def test_a_plot_needs_a_kind_of_picture(tmp_path):
     with pytest.raises(UserError, match=r"\.png, \.svg, \.pdf"):
         plot_neighbors(VECTORS, ["east"], tmp_path / "plot.txt")
+
+
+@pytest.mark.parametrize(
+    ("asked", "row"),
+    [("❤️", 0), ("☺", 1), ("cafe\u0301", 2), ("Cafe\u0301", 3), ("CAFÉ", 2), ("ÉTÉ", 4), ("it’s", 5)],
+)
+def test_a_query_finds_another_way_to_write_its_word(asked, row):
+    assert WordVectors(["❤", "☺️", "café", "Café", "e\u0301te\u0301", "it's"], np.eye(6)).row(asked) == row

@@ -35,6 +35,17 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, suffix, vectors):
     assert found.matrix.tobytes() == vectors.matrix.tobytes()
 
 
+@pytest.mark.parametrize(
+    ("suffix", "magic"), [(".gz", b"\x1f\x8b"), (".BZ2", b"BZh"), (".xz", b"\xfd7z"), (".zst", b"\x28\xb5")]
+)
+def test_the_same_vectors_are_compressed_to_the_same_bytes(tmp_path, monkeypatch, suffix, magic):
+    write_vectors(SAMPLE, first := tmp_path / f"first.vec{suffix}")
+    monkeypatch.setattr("time.time", lambda: 1e9)
+    write_vectors(SAMPLE, second := tmp_path / f"second.vec{suffix}")
+    assert first.read_bytes().startswith(magic)
+    assert first.read_bytes() == second.read_bytes()
+
+
 @pytest.mark.parametrize("suffix", [*FORMATS, ".bin.gz"])
 def test_gensim_opens_what_is_written(tmp_path, suffix):
     write_vectors(SAMPLE, path := tmp_path / f"vectors{suffix}")
