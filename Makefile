@@ -5,7 +5,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 .PHONY: run test test-browser test-serving-runtime test-tfx lint
 
 run: .venv/installed
-	$(BIN)/python -m trainer.task
+	$(BIN)/python -m trainer.task run --heads lstm,pooled,ngrams
 	@echo "Before those two, run: . $(BIN)/activate"
 
 test: .venv/installed-dev

@@ -22,14 +22,14 @@ stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 
 
 def progress_bar() -> Progress:
-    """A bar that shows on a terminal only, and leaves nothing behind."""
+    """A bar that shows on a terminal or in a notebook, and leaves nothing behind."""
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TimeElapsedColumn(),
         console=stderr,
         transient=True,
-        disable=not stderr.is_terminal,
+        disable=not (stderr.is_terminal or stderr.is_jupyter),
     )
 
 

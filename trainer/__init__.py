@@ -12,6 +12,7 @@ from trainer.configs.embed import CbowConfig, GloveConfig, SkipGramConfig, Softm
 from trainer.configs.tune import JudgeConfig, SearchConfig
 
 if TYPE_CHECKING:
+    from trainer.estimator import TextClassifier
     from trainer.stages.classify import classify
     from trainer.stages.embed import embed
     from trainer.stages.evaluate import evaluate
@@ -28,6 +29,7 @@ __all__ = [
     "SearchConfig",
     "SkipGramConfig",
     "SoftmaxConfig",
+    "TextClassifier",
     "classify",
     "embed",
     "evaluate",
@@ -41,4 +43,5 @@ def __getattr__(name: str) -> Any:
     """A stage is imported when it is first used, because it brings TensorFlow."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"trainer.stages.{name.partition('_')[0]}"), name)
+    module = "estimator" if name == "TextClassifier" else f"stages.{name.partition('_')[0]}"
+    return getattr(import_module(f"trainer.{module}"), name)

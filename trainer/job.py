@@ -75,9 +75,13 @@ class Job:
                 f"Give what it began with, or name a new {named('job_dir')}."
             )
 
+    def read_record(self) -> dict[str, Any] | None:
+        """The `settings` and the digests of the `inputs` that this stage began with, if it has begun."""
+        return self._read("config.json")
+
     def recorded_digest(self, setting: str) -> str | None:
         """The digest of the input that this stage began with, if it has begun."""
-        return (self._read("config.json") or {"inputs": {}})["inputs"].get(setting)
+        return (self.read_record() or {"inputs": {}})["inputs"].get(setting)
 
     def has_begun(self) -> bool:
         """Whether any stage has recorded its settings in this folder."""

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import tensorflow as tf
 from preprocessing.files.addresses import local_path
 from preprocessing.files.transfer import reporting_failure, upload_folder
 from serving.export.card import write_card
-from serving.export.signatures import Classifier, trace_signatures
+from serving.export.signatures import Classifier, decision_of, trace_signatures
 from serving.export.versions import GRAPH_FILE, draft_version, publish
 from serving.export.warmup import read_warmup, write_warmup
 from serving.saved_model import ExportedModel, text_tensor
@@ -65,7 +66,7 @@ def save(model: Classifier, folder: Path, card: Mapping[str, Any], examples: Seq
 
     batches = [{"text": text_tensor([_WARMUP_SENTENCE] * size)} for size in _WARMUP_BATCH_SIZES]
     write_warmup(folder, [(name, inputs) for name in signatures for inputs in batches])
-    write_card(folder, model.labels, card)
+    write_card(folder, model.labels, {**card, "decision": asdict(decision_of(model))})
     _check(model, folder, [*list(examples)[:_MAX_EXAMPLES], *_AWKWARD_TEXTS])
 
 
@@ -76,13 +77,13 @@ def _check(model: Classifier, folder: Path, texts: Sequence[str | bytes]) -> Non
             loaded.run(signature_name, inputs)
         outputs = {
             name: output
-            for signature_name in ("serving_default", "embed", "probabilities")
+            for signature_name in ("labels", "embed", "probabilities")
             for name, output in loaded.run(signature_name, {"text": text}).items()
         }
     probabilities = np.asarray(model(tf.constant(text)))
     # Labels that nearly tie may swap places, so each is held to its own score and not to its rank.
     columns = {label.encode(): column for column, label in enumerate(model.labels)}
-    top_columns = np.vectorize(columns.__getitem__)(outputs["top_emojis"])
+    top_columns = np.vectorize(columns.__getitem__)(outputs["top_labels"])
     expected = {
         "probabilities": probabilities,
         "top_scores": np.take_along_axis(probabilities, top_columns, axis=1),

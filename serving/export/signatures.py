@@ -1,4 +1,4 @@
-"""What a SavedModel offers: strings in, emoji out.
+"""What a SavedModel offers: strings in, labels out.
 
 Every input and output has the batch as its first axis and a width that does not depend on the text, so a
 server may merge callers' requests and cut the answers apart.
@@ -10,12 +10,14 @@ from typing import Any, Protocol
 
 import tensorflow as tf
 
+from serving.export.decision import Decision
+
 TOP_K = 5
 _TEXT = tf.TensorSpec([None], tf.string, name="text")
 
 
 class Classifier(Protocol):
-    """What the export needs of a Keras model."""
+    """What the export needs of a Keras model. It may also have a `decision`."""
 
     @property
     def labels(self) -> Sequence[str]: ...
@@ -31,22 +33,39 @@ class Classifier(Protocol):
     def _flatten_layers(self) -> Sequence[Any]: ...
 
 
+def decision_of(model: Classifier) -> Decision:
+    return getattr(model, "decision", Decision())
+
+
 def trace_signatures(model: Classifier) -> dict[str, Any]:
     """Concrete functions by signature name."""
-    labels = list(model.labels)
-    # Two signatures call this one function, so the model is traced and stored once for both.
+    names, decision = list(model.labels), decision_of(model)
+    # Three signatures call this one function, so the model is traced and stored once for all.
     classify = tf.function(lambda text: model(text), input_signature=[_TEXT], autograph=False)
 
+    def ranked(scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        top_scores, top_ids = tf.math.top_k(scores, min(TOP_K, len(names)))
+        return tf.gather(tf.constant(names), top_ids), top_scores
+
     def serving_default(text: tf.Tensor) -> dict[str, tf.Tensor]:
-        top_scores, top_ids = tf.math.top_k(classify(text), min(TOP_K, len(labels)))
-        top_emojis = tf.gather(tf.constant(labels), top_ids)
-        emoji = top_emojis[:, 0]
+        scores = classify(text)
+        (top_emojis, top_scores), answers = ranked(scores), decision.answers(scores)
         # A server writes strings into its JSON as they are, so bad bytes would spoil the reply.
         sentence = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
         return {
-            "emoji": emoji,
-            "emojified": tf.strings.join([sentence, emoji], " "),
+            "emoji": tf.where(answers, top_emojis[:, 0], ""),
+            "emojified": tf.where(answers, tf.strings.join([sentence, top_emojis[:, 0]], " "), sentence),
             "top_emojis": top_emojis,
+            "top_scores": top_scores,
+        }
+
+    def labels(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        scores = classify(text)
+        top_labels, top_scores = ranked(scores)
+        return {
+            "label": decision.spell(scores, names),
+            "score": top_scores[:, 0],
+            "top_labels": top_labels,
             "top_scores": top_scores,
         }
 
@@ -59,7 +78,7 @@ def trace_signatures(model: Classifier) -> dict[str, Any]:
     with _without_cudnn(model):
         return {
             function.__name__: tf.function(function, autograph=False).get_concrete_function(_TEXT)
-            for function in (serving_default, embed, probabilities)
+            for function in (serving_default, labels, embed, probabilities)
         }
 
 

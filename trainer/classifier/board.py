@@ -1,4 +1,4 @@
-"""What TensorBoard shows of a classifier: curves for each fit, then each report."""
+"""What TensorBoard shows of a classifier: curves for each head that has epochs, then each report."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,25 +8,38 @@ import tensorflow as tf
 
 from preprocessing.escaping import for_markdown
 from trainer.classifier.confusion import draw_confusion
-from trainer.classifier.report import SCORES, Report
+from trainer.classifier.heads.base import Watchers
+from trainer.classifier.report import Report, scores_of
+from trainer.classifier.splits import Split
 from trainer.progress import Logs
 
 
 class Curves(keras.callbacks.Callback):
-    """Writes every figure of each epoch as a scalar, at once, so that a kill loses none."""
+    """Puts a head's training and held-out figures on the same charts, at once, so that a kill loses none."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, logs: Path, head: str, split: Split) -> None:
         super().__init__()
-        self.writer = tf.summary.create_file_writer(str(folder))
+        self.head = head
+        runs = {"": "training", "val_": "held-out"} if len(split.held_out) else {"": "all-rows"}
+        self.writers = {
+            prefix: tf.summary.create_file_writer(str(logs / f"{head}-{run}")) for prefix, run in runs.items()
+        }
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        with self.writer.as_default(step=epoch + 1):
-            for name, value in logs.items():
-                tf.summary.scalar(f"classifier/{name}", value)
-        self.writer.flush()
+        for name, value in logs.items():
+            figure = name.removeprefix("val_")
+            with self.writers[name.removesuffix(figure)].as_default(step=epoch + 1):
+                tf.summary.scalar(f"{self.head}/{figure}", value)
+        for writer in self.writers.values():
+            writer.flush()
 
     def on_train_end(self, logs: Logs | None = None) -> None:
-        self.writer.close()
+        for writer in self.writers.values():
+            writer.close()
+
+
+def curves_in(logs: Path) -> Watchers:
+    return lambda head, split: [Curves(logs, head, split)]
 
 
 def write_report(folder: Path, report: Report, step: int) -> None:
@@ -37,11 +50,12 @@ def write_report(folder: Path, report: Report, step: int) -> None:
     ]
     writer = tf.summary.create_file_writer(str(folder))
     with writer.as_default(step=step):
-        for name in SCORES:
-            tf.summary.scalar(f"report/{name}", report[name])
-        tf.summary.image("confusion", draw_confusion(labels, report["confusion"])[None])
-        tf.summary.text("confusion_labels", key)
+        for name, value in scores_of(report).items():
+            tf.summary.scalar(f"report/{name}", value)
         tf.summary.text("worst_mistakes", _table(["Sentence", "Label", "Answer", "Score"], mistakes))
+        if "confusion" in report:
+            tf.summary.image("confusion", draw_confusion(labels, report["confusion"])[None])
+            tf.summary.text("confusion_labels", key)
     writer.close()
 
 

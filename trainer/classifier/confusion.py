@@ -1,8 +1,9 @@
 """The confusion matrix as a picture whose labels can be read, whatever fonts the machine has."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def draw_confusion(labels: Sequence[str], confusion: Sequence[Sequence[int]]) ->
     shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_LABELS])
     counts = counts[np.ix_(shown, shown)]
     shares = counts / np.maximum(totals[shown, np.newaxis], 1)
-    captions = [caption(at + 1, labels[at]) for at in shown]
+    captions = captions_of({at + 1: labels[at] for at in shown})
     fonts = dict.fromkeys([_DEFAULT_FONT, *map(_font_with, "".join(captions))])
     style: dict[str, Any] = {"fontfamily": list(fonts), "parse_math": False}
 
@@ -47,13 +48,28 @@ def draw_confusion(labels: Sequence[str], confusion: Sequence[Sequence[int]]) ->
     return np.asarray(canvas.buffer_rgba())[:, :, :3]
 
 
-def caption(number: int, label: str) -> str:
-    """The label after its number. Matplotlib cannot draw colour fonts, so an emoji goes by its name.
+def captions_of(labels: Mapping[int, str]) -> list[str]:
+    """Each label after its number. Matplotlib cannot draw colour fonts, so an emoji goes by its name.
 
     Letters that no installed font has become their code points, and the number finds them in the key.
     """
-    text = " ".join("".join(map(_drawable, label)).split())
-    return f"{number}. {text if len(text) <= _LONGEST_CAPTION else text[: _LONGEST_CAPTION - 1] + '…'}"
+    texts = [" ".join("".join(map(_drawable, label)).split()) for label in labels.values()]
+    return [f"{number}. {_shortened(text, texts)}" for number, text in zip(labels, texts, strict=True)]
+
+
+def _shortened(text: str, others: Sequence[str]) -> str:
+    """Its beginning or, where another begins alike, a little of that and the part where they differ."""
+    if len(text) <= _LONGEST_CAPTION:
+        return text
+    shared = max((_shared_length(text, other) for other in others if other != text), default=0)
+    if shared >= _LONGEST_CAPTION - 1:
+        lead = _LONGEST_CAPTION // 4
+        text = f"{text[:lead]}…{text[min(shared - lead, len(text) - _LONGEST_CAPTION + lead + 1) :]}"
+    return text if len(text) <= _LONGEST_CAPTION else text[: _LONGEST_CAPTION - 1] + "…"
+
+
+def _shared_length(text: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, text, other)))
 
 
 def _drawable(character: str) -> str:

@@ -1,8 +1,8 @@
-"""The labelled sentences and word vectors of a job, read and tokenised once for any number of fits."""
+"""The labelled sentences and word vectors of a job, tokenised once for any number of fits."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,24 +12,26 @@ import tensorflow as tf
 
 from preprocessing.embedding_layers import usable_vectors
 from preprocessing.errors import named
-from preprocessing.tables import LabelledTexts
 from preprocessing.text.chinese import needs_cutting
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
 from preprocessing.vectors import WordVectors
 from serving.saved_model import text_tensor
 from trainer.classifier.inputs import Inputs
 from trainer.classifier.layers.pooling import RANKED_WORDS
-from trainer.classifier.layers.word_lookup import WordLookup, spaced_tokens
+from trainer.classifier.layers.word_lookup import MAX_BYTES, WordLookup, spaced_tokens
+from trainer.classifier.tasks.base import Labelling, Task
+from trainer.classifier.tasks.choice import task_for
 from trainer.configs.classify import ClassifyConfig
 
 logger = logging.getLogger(__name__)
 
 _WARN_ABOVE_UNKNOWN_SHARE = 0.15
+_WARN_ABOVE_LONG_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Sentences:
-    """`tokens` holds each of `texts` as its tokens between single spaces, and `targets` its label's index."""
+    """`tokens` holds each of `texts` as its tokens between single spaces. `targets` are the task's."""
 
     texts: list[str]
     tokens: list[bytes]
@@ -39,7 +41,7 @@ class Sentences:
         return len(self.texts)
 
     def __add__(self, other: "Sentences") -> "Sentences":
-        targets = np.append(self.targets, other.targets)
+        targets = np.concatenate([self.targets, other.targets])
         return Sentences(self.texts + other.texts, self.tokens + other.tokens, targets)
 
     def take(self, rows: np.ndarray) -> "Sentences":
@@ -49,14 +51,25 @@ class Sentences:
 
 @dataclass(frozen=True)
 class Data:
-    labels: list[str]
+    """`train` is the training table, whose rows have `row_numbers`, and then any out-of-scope rows."""
+
+    task: Task
     train: Sentences
+    row_numbers: Sequence[int]
     valid: Sentences | None
     test: Sentences | None
     vectors: WordVectors
     cut_chinese: bool
     # The rows of `vectors` that a fit needs: the commonest words, and those of training and validation.
     used_rows: np.ndarray
+
+    @property
+    def rows(self) -> Sentences:
+        """All that a fit may see: the training rows, then the validation table."""
+        return self.train + self.valid if self.valid else self.train
+
+    def in_scope(self, rows: np.ndarray) -> np.ndarray:
+        return (rows < len(self.row_numbers)) | (rows >= len(self.train))
 
     def vocabulary(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Some words and their Embedding table, which starts with zero padding and the mean for unknown."""
@@ -68,38 +81,29 @@ class Data:
 
 def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
     """Tokenise the sentences. The result serves any config with the same tokeniser and `max_vocab`."""
-    tables, vectors = inputs.tables, inputs.vectors
+    table, vectors = inputs.tables["train"], inputs.vectors
     assert vectors is not None
-    labels = sorted(set(tables["train"].labels))
     if config.max_vocab and config.max_vocab < len(vectors):
         vectors = WordVectors(vectors.words[: config.max_vocab], vectors.matrix[: config.max_vocab])
     vectors = usable_vectors(vectors, config.tokenizer_rules)
-    cut_chinese = needs_cutting(tables["train"].texts, vectors.words)
+    cut_chinese = needs_cutting(table.texts, vectors.words)
     tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=config.tokenizer_rules)
     if cut_chinese:
         logger.info("Chinese is cut into the longest words that have a vector.")
         tokenize = WordLookup(vectors.words, config.tokenizer_rules, 1, cut_chinese).tokenize
-    sets = {name: _sentences(table, labels, tokenize) for name, table in tables.items()}
-    _warn_of_overlap(sets)
+    task = task_for(inputs.labels, config.multi_label, config.label_separator, bool(inputs.out_of_scope))
 
-    counts = Counter(
-        token for name in sets.keys() - {"test"} for line in sets[name].tokens for token in line.split()
-    )
-    found = np.array([counts[word.encode()] for word in vectors.words])
-    unknown_share = 1 - found.sum() / max(counts.total(), 1)
-    logger.info(
-        "%d training sentences, %d labels; %.1f%% of the tokens have a vector.",
-        *(len(sets["train"]), len(labels), 100 * (1 - unknown_share)),
-    )
-    if unknown_share > _WARN_ABOVE_UNKNOWN_SHARE:
-        logger.warning(
-            "%.0f%% of the tokens have no vector. "
-            f"Check that {named('vectors')} suit this language and {named('tokenizer')}, "
-            "or train some on text like this with `emojify embed`.",
-            100 * unknown_share,
-        )
-    used_rows = np.union1d(np.arange(min(RANKED_WORDS, len(vectors))), np.flatnonzero(found))
-    return Data(labels, sets["train"], sets.get("valid"), sets.get("test"), vectors, cut_chinese, used_rows)
+    def sentences(texts: Sequence[str], labellings: Sequence[Labelling]) -> Sentences:
+        lines = (line for batch in batches(texts) for line in tokenize(text_tensor(batch)).numpy())
+        return Sentences(list(texts), [b" ".join(line.split()) for line in lines], task.targets(labellings))
+
+    sets = {name: sentences(each.texts, each.labels) for name, each in inputs.tables.items()}
+    logger.info(f"{len(table):,} training sentences, {len(task.labels):,} labels.")
+    _warn_of_overlap(sets)
+    _warn_of_length(sets["train"], config.max_length)
+    train = sets["train"] + sentences(inputs.out_of_scope, [()] * len(inputs.out_of_scope))
+    used_rows = _used_rows(vectors, train.tokens + (sets["valid"].tokens if "valid" in sets else []))
+    return Data(task, train, table.rows, sets.get("valid"), sets.get("test"), vectors, cut_chinese, used_rows)
 
 
 def batches(rows: Any, size: int = 512) -> Iterator[Any]:
@@ -107,13 +111,17 @@ def batches(rows: Any, size: int = 512) -> Iterator[Any]:
         yield rows[start : start + size]
 
 
-def _sentences(
-    table: LabelledTexts, labels: list[str], tokenize: Callable[[tf.Tensor], tf.Tensor]
-) -> Sentences:
-    lines = (line for texts in batches(table.texts) for line in tokenize(text_tensor(texts)).numpy())
-    index = {label: target for target, label in enumerate(labels)}
-    targets = np.array([index[label] for label in table.labels])
-    return Sentences(table.texts, [b" ".join(line.split()) for line in lines], targets)
+def _used_rows(vectors: WordVectors, lines: list[bytes]) -> np.ndarray:
+    counts = Counter(token for line in lines for token in line.split())
+    found = np.array([counts.get(word.encode(), 0) for word in vectors.words])
+    unknown_share = 1 - found.sum() / max(counts.total(), 1)
+    logger.info(f"{1 - unknown_share:.1%} of the tokens have a vector.")
+    if unknown_share > _WARN_ABOVE_UNKNOWN_SHARE:
+        logger.warning(
+            f"{unknown_share:.0%} of the tokens have no vector. Check that {named('vectors')} suit this "
+            f"language and {named('tokenizer')}, or train some on text like this with `emojify embed`."
+        )
+    return np.union1d(np.arange(min(RANKED_WORDS, len(vectors))), np.flatnonzero(found))
 
 
 def _warn_of_overlap(sets: dict[str, Sentences]) -> None:
@@ -121,6 +129,20 @@ def _warn_of_overlap(sets: dict[str, Sentences]) -> None:
     for name in ("valid", "test"):
         if name in sets and (shared := sum(line in trained_on for line in sets[name].tokens)):
             logger.warning(
-                "%d of the %d sentences of %s are also in the training set, which flatters their score.",
-                *(shared, len(sets[name]), named(name)),
+                f"{shared} of the {len(sets[name])} {named(name)} sentences are also in the training set, "
+                "which flatters their score."
+            )
+
+
+def _warn_of_length(train: Sentences, max_length: int) -> None:
+    by_bytes = sum(len(text.encode(errors="replace")) > MAX_BYTES for text in train.texts)
+    by_tokens = sum(line.count(b" ") >= max_length for line in train.tokens)
+    for count, limit, effect in (
+        (by_bytes, f"{MAX_BYTES:,} bytes", "The model reads only that much of each"),
+        (by_tokens, f"{max_length} tokens", f"Only the n-gram head reads past {named('max_length')}"),
+    ):
+        if count:
+            level = logging.WARNING if count > _WARN_ABOVE_LONG_SHARE * len(train) else logging.INFO
+            logger.log(
+                level, f"{count:,} of the {len(train):,} training sentences are over {limit}. {effect}."
             )

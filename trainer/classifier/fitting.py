@@ -1,143 +1,186 @@
 """From labelled sentences to a calibrated model.
 
-Each head learns alone, so that none leans on another's memory of the training rows. Their logits on
-held-out rows then decide how they are mixed, and where rows are scarce they learn again from all of them.
+Each head learns alone. Their logits on held-out rows then decide which heads are kept, how they are mixed
+and where the model abstains.
 """
 
-import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.errors import UserError, named
+from preprocessing.tokenizer import RESERVED_IDS
+from serving.export.decision import Decision
 from trainer.checkpoints import CheckpointStore
-from trainer.classifier.calibration import calibrate
+from trainer.classifier.abstaining import choose_threshold
 from trainer.classifier.data import Data, Sentences, batches
-from trainer.classifier.heads import LinearHeads
-from trainer.classifier.layers.ngrams import count_ngrams, hash_ngrams
-from trainer.classifier.lstm import LstmTrainer, Watchers
-from trainer.classifier.report import Report, make_report
-from trainer.classifier.splits import Split, stratified_splits
-from trainer.configs.classify import ClassifyConfig, HybridConfig
-from trainer.models.classic import ClassicClassifier
-from trainer.models.classifier import Classifier
-from trainer.models.hybrid import HybridClassifier
+from trainer.classifier.heads import head_class
+from trainer.classifier.heads.base import Head, HeldOut, Problem, Watchers
+from trainer.classifier.layers.familiarity import LEAST_TRUST
+from trainer.classifier.layers.mixture import label_probabilities
+from trainer.classifier.layers.word_lookup import WordLookup
+from trainer.classifier.model import SentenceClassifier, word_embedding
+from trainer.classifier.predictions import RowPrediction, rank_rows
+from trainer.classifier.report import Report, best_answers, make_report
+from trainer.classifier.selection import Selection, mix_quick_heads, select_heads, shifted_for
+from trainer.classifier.splits import make_splits
+from trainer.classifier.trust import fit_trust
+from trainer.configs.classify import HEADS, ClassifyConfig
 
-__all__ = ["Fitted", "fit", "objective"]
-
-logger = logging.getLogger(__name__)
-
-REFIT_BELOW = 10_000
-# Classes are far from even when the largest has this many times the rows of the smallest.
-UNEVEN_RATIO = 4
-# Hundreds of labels get fewer n-grams, and not a table of gigabytes.
-MOST_NGRAM_WEIGHTS = 20_000_000
+_ROWS_FOR_A_STEADY_SCORE = 1_000
+_NOTHING_KEPT = CheckpointStore()
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`model` knows only the words of `Data.used_rows`. `choices` is what the held-out rows decided."""
+    """`choices` is what the held-out rows decided, and `predictions` each training row's held-out answer."""
 
-    model: Classifier
+    model: SentenceClassifier
     validation: Report
     choices: dict[str, Any]
-
-
-def objective(config: ClassifyConfig, data: Data) -> str:
-    """The key of the report's score that a fit aims at: `accuracy` or `macro_f1`."""
-    if config.optimize != "auto":
-        return config.optimize.replace("-", "_")
-    counts = np.bincount(data.train.targets)
-    return "macro_f1" if counts.max() >= UNEVEN_RATIO * counts.min() else "accuracy"
+    predictions: list[RowPrediction]
 
 
 def fit(
     data: Data,
     config: ClassifyConfig,
-    checkpoints: CheckpointStore,
-    watchers: Watchers = lambda split: (),
-    refit: bool = True,
+    checkpoints: CheckpointStore = _NOTHING_KEPT,
+    watchers: Watchers = lambda head, split: (),
 ) -> Fitted:
-    rows, splits = rows_and_splits(data, config.seed)
-    model = _new_model(config, data)
-    ids = _word_ids(model, rows)
-    lstm = LstmTrainer(model, ids, rows.targets, config, checkpoints, watchers)
-    linear = None
-    if isinstance(model, HybridClassifier) and isinstance(config, HybridConfig):
-        linear = LinearHeads(model, rows, ids, config, checkpoints)
+    """Nothing is read, and nothing is written but `checkpoints`.
 
-    def fit_lstm(split: Split, epochs: int) -> int:
-        best_epoch = lstm.fit(split, epochs)
-        if linear:
-            linear.pool(split)
-        return best_epoch
-
-    best_epochs, lstm_logits = zip(
-        *((fit_lstm(split, config.epochs), lstm.logits(split.held_out)) for split in splits), strict=True
-    )
-    log_prior = np.log(np.bincount(data.train.targets) / len(data.train))
-    logits = [np.concatenate(lstm_logits), *(linear.validate(splits, log_prior) if linear else ())]
-    # Each head has learnt the prior, so a sum of heads has it too often. A lone head has it right.
-    mixed_prior = log_prior if linear else np.zeros_like(log_prior)
-    held_out = rows.take(np.concatenate([split.held_out for split in splits]))
-    mix = calibrate(logits, held_out.targets, mixed_prior, objective(config, data) == "macro_f1")
-    model.mixture.set_weights(mix)
-    validation = make_report(data.labels, held_out.texts, held_out.targets, model.mixture(logits).numpy())
-
-    final, epochs = splits[-1], int(np.ceil(np.median(best_epochs)))
-    if refit and data.valid is None and (len(splits) > 1 or len(rows) < REFIT_BELOW):
-        final = Split("all-rows", np.arange(len(rows)), np.arange(0))
-        fit_lstm(final, epochs)
-    choices = {
-        "objective": objective(config, data),
-        "folds": len(splits),
-        "rows": len(final.train),
-        "epochs": epochs,
-        "batch_size": lstm.batch_size,
-        "head_scales": dict(zip(model.heads, mix.scales.tolist(), strict=True)),
-    }
-    return Fitted(model, validation, choices | (linear.finish(final) if linear else {}))
+    >>> fit(prepare(inputs, config), config).model(["pizza tonight?"])
+    """
+    fitting = _Fitting(data, config, checkpoints, watchers)
+    decision = replace(fitting.decision, threshold=fitting.abstention_threshold())
+    return Fitted(fitting.model(decision), fitting.report(decision), fitting.choices, fitting.predictions())
 
 
-def rows_and_splits(data: Data, seed: int) -> tuple[Sentences, list[Split]]:
-    if data.valid is None:
-        return data.train, stratified_splits(data.train.tokens, data.train.targets, seed)
-    rows = data.train + data.valid
-    return rows, [Split("validated", *np.split(np.arange(len(rows)), [len(data.train)]))]
+def validate(data: Data, config: ClassifyConfig, watchers: Watchers = lambda head, split: ()) -> Report:
+    """Score `config` on the held-out rows, and make no model: one trial of a search."""
+    fitting = _Fitting(data, config, _NOTHING_KEPT, watchers)
+    return fitting.report(fitting.decision)
 
 
-def _new_model(config: ClassifyConfig, data: Data) -> Classifier:
-    keras.utils.set_random_seed(config.seed)
-    words, table = data.vocabulary(data.used_rows)
-    shared: dict[str, Any] = {
-        "name": config.architecture,
-        "labels": data.labels,
-        "words": words,
-        "dim": data.vectors.dim,
-        "tokenizer": config.tokenizer,
-        "tokenizer_version": config.tokenizer_version,
-        "max_length": config.max_length,
-        "cut_chinese": data.cut_chinese,
-        "lstm_units": config.lstm_units,
-        "dropout": config.dropout,
-    }
-    model: Classifier
-    if isinstance(config, HybridConfig):
-        lengths = {"word_ngrams": config.word_ngrams, "char_ngrams": config.char_ngrams}
-        hashed = (hash_ngrams(tf.constant(batch), **lengths)[1] for batch in batches(data.train.tokens))
-        keys, counts = count_ngrams(hashed, min(config.max_ngrams, MOST_NGRAM_WEIGHTS // len(data.labels)))
-        model = HybridClassifier(ngram_count=len(keys), **lengths, **shared)
-        model.ngram_head.set_ngrams(keys, counts, len(data.train))
-    else:
-        model = ClassicClassifier(**shared)
-    model.embedding.set_weights([table])
-    return model
+def objective(config: ClassifyConfig, data: Data) -> str:
+    """The key of the report's score that a fit aims at: `accuracy` or `macro_f1`."""
+    if config.optimize == "auto":
+        return data.task.objective(data.train.targets)
+    return config.optimize.replace("-", "_")
 
 
-def _word_ids(model: Classifier, rows: Sentences) -> np.ndarray:
-    blocks = [model.encoder.look_up(tf.constant(batch)).numpy() for batch in batches(rows.tokens)]
+def heads_to_try(config: ClassifyConfig) -> tuple[list[str], set[str]]:
+    """The names of the heads to fit, and those of them that are kept whatever they earn."""
+    reasons = {name: reason for name in HEADS if (reason := head_class(name).required_by(config))}
+    if config.named_heads is None:
+        return [name for name in HEADS if head_class(name).is_tried(config)], set(reasons)
+    for name in reasons.keys() - config.named_heads:
+        raise UserError(f"{named(reasons[name])} is for the {name} head. Add it to {named('heads')}.")
+    return [name for name in HEADS if name in config.named_heads], set(config.named_heads)
+
+
+class _Fitting:
+    """Making one tries the heads and mixes them. Its methods give what follows from that."""
+
+    def __init__(
+        self, data: Data, config: ClassifyConfig, checkpoints: CheckpointStore, watchers: Watchers
+    ) -> None:
+        self.data, self.config, self.objective = data, config, objective(config, data)
+        words, table = data.vocabulary(data.used_rows)
+        lookup = WordLookup(words, config.tokenizer_rules, config.max_length, data.cut_chinese)
+        embedding = word_embedding(*table.shape)
+        embedding.set_weights([table])
+        rows = data.rows
+        splits = make_splits(rows.tokens, rows.targets, len(data.train), config.seed)
+        ids = _word_ids(lookup, rows)
+        self.problem = Problem(config, data.task, rows, splits, ids, embedding, checkpoints, watchers)
+        self.unfamiliar, self.trust = fit_trust(rows.tokens, len(data.train), lookup.table)
+
+        names, required = heads_to_try(config)
+        self.heads: dict[str, Head] = {name: head_class(name)(self.problem) for name in names}
+        # The quick heads go first, because a slow one may move the word vectors towards its training rows.
+        self.quick = {name: head.held_out() for name, head in self.heads.items() if head.is_quick}
+        slow = {name: head.held_out() for name, head in self.heads.items() if not head.is_quick}
+        selection = select_heads(self.problem, self.quick, slow, required)
+        self.selection: Selection = shifted_for(self.objective, selection, self.problem)
+
+        # Out-of-scope rows are scored even beside a validation table, which has none.
+        out_of_scope = np.arange(len(data.row_numbers), len(data.train))
+        self.scored = np.intersect1d(selection.held_out.rows, np.union1d(splits.scored, out_of_scope))
+        self.decision = data.task.decision(*self._scored(self.scored), self.objective)
+
+    def abstention_threshold(self) -> float:
+        if not (self.config.min_precision or self.data.task.has_out_of_scope_rows):
+            return 0.0
+        scores, right = best_answers(*self._scored(self.scored))
+        chosen = choose_threshold(scores, right, self.data.in_scope(self.scored), self.config.min_precision)
+        # However good the held-out rows are, a model that abstains does so for unfamiliar text.
+        return max(chosen, LEAST_TRUST + self.data.task.exclusive / len(self.data.task.labels))
+
+    def report(self, decision: Decision) -> Report:
+        """On the rows that every kept head held out or, if those are few, on all that the quick ones did."""
+        rows = self.scored
+        if len(self.selection.whole_rows) >= _ROWS_FOR_A_STEADY_SCORE:
+            rows = np.union1d(self.selection.whole_rows, rows[~self.data.in_scope(rows)])
+        probabilities, targets = self._scored(rows)
+        texts = [self.problem.rows.texts[row] for row in rows]
+        return make_report(self.data.task, decision, texts, targets, probabilities, self.data.in_scope(rows))
+
+    def predictions(self) -> list[RowPrediction]:
+        """From the quick heads. A model that has none borrows the n-gram head for this."""
+        quick = self.quick or {"ngrams": head_class("ngrams")(self.problem).held_out()}
+        held_out = mix_quick_heads(self.problem, quick, quick.keys()).held_out
+        probabilities = self._probabilities(held_out, np.arange(len(self.data.row_numbers)))
+        return rank_rows(self.data, self.decision, probabilities)
+
+    def model(self, decision: Decision) -> SentenceClassifier:
+        """Fit the kept heads for the last time, and give them every word of the vectors."""
+        data, config = self.data, self.config
+        layers = {name: self.heads[name].layer() for name in self.selection.heads}
+        words, table = data.vocabulary(np.arange(len(data.vectors)))
+        table[np.r_[:RESERVED_IDS, RESERVED_IDS + data.used_rows]] = self.problem.embedding.get_weights()[0]
+        model = SentenceClassifier(
+            name=config.architecture,
+            labels=data.task.labels,
+            words=words,
+            dim=data.vectors.dim,
+            tokenizer=config.tokenizer_rules,
+            max_length=config.max_length,
+            cut_chinese=data.cut_chinese,
+            heads=layers,
+            columns=data.task.columns,
+            decision=decision,
+            unfamiliar=self.unfamiliar,
+        )
+        model.embedding.set_weights([table])
+        model.mixture.set_weights(self.selection.mix)
+        return model
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        is_cross_validated = self.data.valid is None and self.quick
+        choices = {
+            "objective": self.objective,
+            "folds": len(self.problem.splits.folds) if is_cross_validated else 1,
+            "rows": len(self.data.train),
+            "head_scales": dict(zip(self.selection.heads, self.selection.mix.scales.tolist(), strict=True)),
+        }
+        return choices | {name: value for head in self.heads.values() for name, value in head.choices.items()}
+
+    def _scored(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Some rows' held-out probabilities, as the model would give them, and their targets."""
+        targets = self.problem.rows.targets[rows, : len(self.data.task.labels)]
+        return self._probabilities(self.selection.held_out, rows), targets
+
+    def _probabilities(self, held_out: HeldOut, rows: np.ndarray) -> np.ndarray:
+        task, logits = self.data.task, tf.constant(held_out.of(rows), tf.float32)
+        return label_probabilities(logits, self.trust[rows], len(task.labels), task.exclusive).numpy()
+
+
+def _word_ids(lookup: WordLookup, rows: Sentences) -> np.ndarray:
+    blocks = [lookup.look_up(tf.constant(batch)).numpy() for batch in batches(rows.tokens)]
     width = max(block.shape[1] for block in blocks)
     padded = [np.pad(block, [(0, 0), (0, width - block.shape[1])]) for block in blocks]
     return np.concatenate(padded, dtype=np.int32)

@@ -4,56 +4,68 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
+from scipy import sparse
 
-__all__ = ["SCORES", "Report", "make_report"]
+from serving.export.decision import Decision
+from trainer.classifier.abstaining import abstention_table
+from trainer.classifier.tasks.base import Task
 
 Report = dict[str, Any]
 
-SCORES = ("accuracy", "macro_f1", "top_3", "calibration_error", "loss")
+_SCORES = ("accuracy", "micro_f1", "macro_f1", "top_3", "calibration_error", "loss")
 _CALIBRATION_BINS = 10
 _MISTAKES = 20
 _QUOTED_CHARACTERS = 300
+_RESAMPLES = 100
+
+
+def scores_of(report: Report) -> dict[str, float]:
+    """The report's single figures."""
+    return {name: report[name] for name in _SCORES if name in report}
 
 
 def make_report(
-    labels: Sequence[str], texts: Sequence[str], targets: np.ndarray, probabilities: np.ndarray
+    task: Task,
+    decision: Decision,
+    texts: Sequence[str],
+    targets: np.ndarray,
+    probabilities: np.ndarray,
+    in_scope: np.ndarray | None = None,
 ) -> Report:
-    """`SCORES`, the baseline, a row for each label, the confusion matrix and the most confident mistakes.
+    """The scores and their spread, the baseline, a row for each label and the most confident mistakes.
 
-    `targets` and the columns of `probabilities` index `labels`. Macro-F1 is the mean over the labels that
-    `targets` holds. The baseline always answers with the commonest of them.
+    These count the in-scope rows, as if the model never abstained. What abstaining does has a table of its
+    own. Macro-F1 is the mean over the labels that the rows have.
     """
-    ranking = np.argsort(-probabilities, axis=1, kind="stable")
-    answers, confidence = ranking[:, 0], probabilities.max(axis=1)
-    right = answers == targets
-    likelihood = probabilities[np.arange(len(targets)), targets]
-    commonest = int(np.bincount(targets).argmax())
-    everyone = np.arange(len(labels))
-    by_label = precision_recall_fscore_support(targets, answers, labels=everyone, zero_division=0)
-    wrong = np.flatnonzero(~right)
+    in_scope = np.ones(len(targets), bool) if in_scope is None else in_scope
+    targets, probabilities = targets[:, : len(task.labels)], np.asarray(probabilities, np.float32)
+    table = abstention_table(*best_answers(probabilities, targets), in_scope, decision.threshold)
+
+    texts = [text for text, is_kept in zip(texts, in_scope, strict=True) if is_kept]
+    targets, probabilities = targets[in_scope], probabilities[in_scope]
+    chosen = decision.choose(probabilities).numpy()
+    confidence, right = best_answers(probabilities, targets)
+    top_3 = np.argsort(-probabilities, axis=1, kind="stable")[:, :3]
+    commonest = np.arange(len(task.labels)) == targets.sum(axis=0).argmax()
+    wrong = np.flatnonzero(~right & (chosen != targets).any(axis=1))
     return {
         "rows": len(targets),
-        **_agreement(targets, answers),
-        "top_3": float(np.mean((ranking[:, :3] == targets[:, np.newaxis]).any(axis=1))),
+        **_agreement(targets, chosen),
+        "top_3": float(np.take_along_axis(targets, top_3, axis=1).any(axis=1).mean()),
         "calibration_error": calibration_error(confidence, right),
-        "loss": float(-np.log(np.maximum(likelihood, 1e-30)).mean()),
-        "majority": {"label": labels[commonest], **_agreement(targets, np.full_like(targets, commonest))},
-        "labels": {
-            label: {
-                "precision": float(precision),
-                "recall": float(recall),
-                "f1": float(f1),
-                "rows": int(rows),
-            }
-            for label, precision, recall, f1, rows in zip(labels, *by_label, strict=True)
+        **task.own_scores(probabilities, targets, chosen),
+        "standard_error": _standard_errors(targets, chosen),
+        "majority": {
+            "label": task.spell(commonest),
+            **_agreement(targets, commonest & np.ones_like(targets)),
         },
-        "confusion": confusion_matrix(targets, answers, labels=everyone).tolist(),
+        "abstaining": {"threshold": decision.threshold, "table": table},
+        "labels": dict(zip(task.labels, _by_label(targets, chosen), strict=True)),
         "mistakes": [
             {
                 "text": texts[row][:_QUOTED_CHARACTERS],
-                "label": labels[targets[row]],
-                "answer": labels[answers[row]],
+                "label": task.spell(targets[row]),
+                "answer": task.spell(chosen[row]),
                 "score": float(confidence[row]),
             }
             for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
@@ -61,12 +73,49 @@ def make_report(
     }
 
 
-def _agreement(targets: np.ndarray, answers: np.ndarray) -> dict[str, float]:
-    macro_f1 = f1_score(targets, answers, labels=np.unique(targets), average="macro")
-    return {"accuracy": float(np.mean(answers == targets)), "macro_f1": float(macro_f1)}
+def best_answers(probabilities: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's best score, and whether that label is one of its own."""
+    return probabilities.max(axis=1), targets[np.arange(len(targets)), probabilities.argmax(axis=1)]
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     """The mean gap between confidence and accuracy, over ten bins of confidence weighted by their rows."""
     bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+def _agreement(targets: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
+    return {
+        name: float(value[0])
+        for name, value in _weighted_scores(targets, chosen, [[1] * len(targets)]).items()
+    }
+
+
+def _standard_errors(targets: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
+    """How much each score would vary over other rows like these, by the bootstrap."""
+    counts = np.random.default_rng(0).multinomial(len(targets), [1 / len(targets)] * len(targets), _RESAMPLES)
+    return {name: float(values.std()) for name, values in _weighted_scores(targets, chosen, counts).items()}
+
+
+def _weighted_scores(targets: np.ndarray, chosen: np.ndarray, weights: Any) -> dict[str, np.ndarray]:
+    """The accuracy and the macro-F1 for each row of `weights`, which says how often each sentence counts."""
+    weights = np.array(weights, float)
+    hits, wanted, given = (weights @ sparse.csr_array(each) for each in (targets & chosen, targets, chosen))
+    f1 = 2 * hits / np.maximum(wanted + given, 1)
+    return {
+        "accuracy": weights @ (targets == chosen).all(axis=1) / len(targets),
+        "macro_f1": f1.sum(axis=1) / np.maximum(np.count_nonzero(wanted, axis=1), 1),
+    }
+
+
+def _by_label(targets: np.ndarray, chosen: np.ndarray) -> list[dict[str, float]]:
+    counts = (each.sum(axis=0).tolist() for each in (targets & chosen, targets, chosen))
+    return [
+        {
+            "precision": hits / max(given, 1),
+            "recall": hits / max(wanted, 1),
+            "f1": 2 * hits / max(wanted + given, 1),
+            "rows": wanted,
+        }
+        for hits, wanted, given in zip(*counts, strict=True)
+    ]

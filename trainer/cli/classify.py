@@ -1,8 +1,10 @@
 """`classify`: labelled sentences and word vectors to a SavedModel."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
@@ -15,6 +17,8 @@ from trainer.configs.classify import ARCHITECTURES
 if TYPE_CHECKING:
     from trainer.stages.classify import ClassifyResult
 
+_HINT_ABOVE_BYTES = 5_000_000
+_SHRINK = ["--quantize", "--export-vocab", "5000"]
 _GROUP = "Classifier"
 CLASSIFY_FLAGS = selector_flag(
     ARCHITECTURES, "architecture", "hybrid adds pooled vectors and n-grams to an LSTM.", _GROUP
@@ -33,21 +37,41 @@ def classify(**given: Any) -> None:
 
 
 def show(result: "ClassifyResult") -> None:
-    """The end of a run: its scores, a few emojified sentences, and the commands to view and to serve it."""
-    metrics = result.metrics
-    folds = metrics["training"]["folds"]
-    reports = {f"Validation, {folds} folds" if folds > 1 else "Validation": metrics["validation"]}
-    show_scores(reports | ({"Test": metrics["test"]} if "test" in metrics else {}))
+    """The end of a run: its scores, rows to check, a few answers, and the commands that may follow."""
+    if not (metrics := result.metrics):
+        return
+    show_scores({name.title(): metrics[name] for name in ("validation", "test") if name in metrics})
+    if doubtful := metrics.get("doubtful"):
+        show_table(
+            ["Training rows to check", "Row", "Label", "Answer", "Score"],
+            (
+                [row["text"], str(row["row"]), row["label"], row["answer"], *percents(row, "score")]
+                for row in doubtful
+            ),
+        )
     if "shrinking" in metrics:
         _show_shrinking(metrics["shrinking"], metrics["export"]["bytes"])
     for sentence in metrics["examples"]:
         stdout.print(for_terminal(sentence))
 
-    export_dir = posixpath.dirname(result.export_path)
-    serve = ["--model_name", "emojify", "--model_base_path", export_dir, "--rest_api_port", "8501"]
-    stdout.print(f"\nExported {result.export_path} ({_megabytes(metrics['export']['bytes'])})")
+    size, heads = metrics["export"]["bytes"], ", ".join(metrics["training"]["head_scales"])
+    stdout.print(f"\nExported {result.export_path} ({_megabytes(size)}; heads: {heads})")
+    if size > _HINT_ABOVE_BYTES and "shrinking" not in metrics:
+        stdout.print(
+            "Shrink, with no new training: add", shlex.join([*_SHRINK, "--job-dir", str(result.job_dir)])
+        )
+    if "doubtful" in metrics:
+        stdout.print("Check the labels:", result.job_dir / "predictions.csv")
     stdout.print("View:  tensorboard --logdir", shlex.quote(str(result.job_dir / "logs")))
-    stdout.print("Serve: python -m serving", shlex.join(serve))
+    stdout.print(
+        "Serve: python -m serving", shlex.join(_serving_flags(posixpath.dirname(result.export_path)))
+    )
+
+
+def _serving_flags(export_dir: str) -> list[str]:
+    """The model is named after its folder, so that it does not become a version of another one."""
+    name = re.sub(r"[^\w.-]+", "_", Path(export_dir).resolve().name).strip("-._") or "model"
+    return ["--model_name", name, "--model_base_path", export_dir, "--rest_api_port", "8501"]
 
 
 def _show_shrinking(shrinking: Mapping[str, Any], exported_bytes: int) -> None:

@@ -11,18 +11,22 @@ from preprocessing.escaping import for_terminal
 
 _MOST_LABELS = 30
 _MOST_MISTAKES = 5
+_HEADINGS = {
+    "accuracy": "Accuracy",
+    "micro_f1": "Micro-F1",
+    "macro_f1": "Macro-F1",
+    "top_3": "Top 3",
+    "calibration_error": "Calibration error",
+}
 
 
 def show_scores(reports: Mapping[str, Mapping[str, Any]]) -> None:
-    """A row for each named report, then the last one's baseline, labels and mistakes."""
-    rows = [
-        [name, f"{report['rows']:,}", *percents(report, "accuracy", "macro_f1", "top_3", "calibration_error")]
-        for name, report in reports.items()
-    ]
+    """A row for each named report, then the last one's baseline, labels, mistakes and thresholds."""
     *_, report = reports.values()
-    majority = report["majority"]
-    rows.append([f"Always {majority['label']}", "", *percents(majority, "accuracy", "macro_f1")])
-    show_table(["", "Rows", "Accuracy", "Macro-F1", "Top 3", "Calibration error"], rows)
+    names = [name for name in _HEADINGS if name in report]
+    rows = [[title, f"{each['rows']:,}", *_with_spread(each, names)] for title, each in reports.items()]
+    rows.append([f"Always {report['majority']['label']}", "", *_with_spread(report["majority"], names)])
+    show_table(["", "Rows", *map(_HEADINGS.__getitem__, names)], rows)
 
     by_label = report["labels"]
     worst = set(sorted(by_label, key=lambda label: by_label[label]["f1"])[:_MOST_LABELS])
@@ -39,6 +43,34 @@ def show_scores(reports: Mapping[str, Mapping[str, Any]]) -> None:
             ["Most confident mistakes", "Label", "Answer", "Score"],
             ([row["text"], row["label"], row["answer"], *percents(row, "score")] for row in mistakes),
         )
+    if "abstaining" in report:
+        _show_thresholds(**report["abstaining"])
+
+
+def _with_spread(scores: Mapping[str, Any], names: Sequence[str]) -> list[str]:
+    """Each score, with its standard error if that is known."""
+    spreads = {name: f" ±{100 * error:.1f}" for name, error in scores.get("standard_error", {}).items()}
+    return [f"{scores[name]:.1%}{spreads.get(name, '')}" if name in scores else "" for name in names]
+
+
+def _show_thresholds(threshold: float, table: Sequence[Mapping[str, Any]]) -> None:
+    columns = {
+        "answered": "Answered",
+        "precision": "Precision",
+        "out_of_scope_refused": "Out of scope refused",
+    }
+    names = [name for name in columns if name in table[0]]
+    show_table(
+        ["Threshold", *map(columns.__getitem__, names)],
+        (
+            [
+                f"{row['threshold']:.2f}{' (chosen)' * (row['threshold'] == threshold > 0)}",
+                *percents(row, *names),
+            ]
+            for row in table
+            if row["precision"] is not None
+        ),
+    )
 
 
 def percents(scores: Mapping[str, float], *names: str) -> list[str]:

@@ -4,11 +4,34 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
 from typing import Any, ClassVar, Literal
 
+from preprocessing.errors import UserError, named
+from preprocessing.files.addresses import DEFAULT_EXPORT_DIR
 from preprocessing.settings import path_setting, setting
 from preprocessing.tables.options import LabelOptions, TableOptions
 from trainer.configs.base import StageConfig
 
 __all__ = ["ARCHITECTURES", "ClassicConfig", "ClassifyConfig", "EvaluateConfig", "HybridConfig"]
+
+# Each head's class, as text because importing it brings TensorFlow.
+HEADS = {
+    "lstm": "trainer.classifier.heads.lstm:LstmHead",
+    "pooled": "trainer.classifier.heads.pooled:PooledHead",
+    "ngrams": "trainer.classifier.heads.ngrams:NgramHead",
+}
+
+SearchSpace = Mapping[str, tuple[Any, ...]]
+
+_LSTM_SPACE: SearchSpace = {
+    "learning_rate": (0.0005, 0.001, 0.002, 0.004, 0.008, 0.016),
+    "lstm_units": (32, 64, 128, 256),
+    "dropout": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6),
+    "fine_tune": (False, True),
+}
+_NGRAM_SPACE: SearchSpace = {
+    "word_ngrams": (1, 2, 3),
+    "char_ngrams": (3, 4, 5, 6),
+    "max_ngrams": (20_000, 40_000, 80_000, 160_000, 320_000),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,18 +41,15 @@ class ClassifyConfig(LabelOptions, StageConfig):
     architecture: ClassVar[str]
     # Batches of sentences of about one length hold less padding, and so train faster than shuffled ones.
     batches_by_length: ClassVar[bool] = False
-    search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {
-        "learning_rate": (0.0005, 0.001, 0.002, 0.004, 0.008, 0.016),
-        "lstm_units": (32, 64, 128, 256),
-        "dropout": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6),
-        "fine_tune": (False, True),
-    }
 
     train: str | None = path_setting("Table of sentences and labels. By default the bundled sample.")
     valid: str | None = path_setting(
         "Table to stop and calibrate on. By default rows are held out of --train."
     )
     test: str | None = path_setting("Table to score the finished model on.")
+    out_of_scope: str | None = path_setting(
+        "Sentences that have none of the labels, for the model to refuse."
+    )
     vectors: str | None = path_setting(
         "Word vectors: a file, or a name such as glove.6B.50d. By default the starter vectors."
     )
@@ -50,6 +70,13 @@ class ClassifyConfig(LabelOptions, StageConfig):
     optimize: Literal["auto", "accuracy", "macro-f1"] = setting(
         "macro-f1 corrects for class priors; auto picks it when classes are far from even.", "auto"
     )
+    min_precision: float | None = setting(
+        "Abstain below the score at which this share of the held-out answers is right, such as 0.95.",
+        None,
+        above=0,
+        at_most=1,
+        shapes_result=False,
+    )
 
     export_dir: str | None = path_setting(
         "Folder of numbered versions. By default $AIP_MODEL_DIR, or else saved_models/emojify.", use="export"
@@ -62,6 +89,15 @@ class ClassifyConfig(LabelOptions, StageConfig):
         shapes_result=False,
     )
 
+    @property
+    def named_heads(self) -> list[str] | None:
+        """The heads that the model must have, or None to try them all."""
+        return ["lstm"]
+
+    @property
+    def search_space(self) -> SearchSpace:
+        return _LSTM_SPACE
+
     def result_settings(self) -> dict[str, Any]:
         return {"architecture": self.architecture, **super().result_settings()}
 
@@ -72,13 +108,12 @@ class HybridConfig(ClassifyConfig):
 
     architecture: ClassVar[str] = "hybrid"
     batches_by_length: ClassVar[bool] = True
-    search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {
-        **ClassifyConfig.search_space,
-        "word_ngrams": (1, 2, 3),
-        "char_ngrams": (3, 4, 5, 6),
-        "max_ngrams": (20_000, 40_000, 80_000, 160_000, 320_000),
-    }
 
+    heads: str | None = setting(
+        f"The heads to keep, such as {','.join(HEADS)}. By default each is tried, and kept if it helps.",
+        None,
+        unrecorded="lstm,pooled,ngrams",
+    )
     epochs: int = 30
     patience: int = 3
     batch_size: int | None = None
@@ -94,17 +129,40 @@ class HybridConfig(ClassifyConfig):
         "L2 penalty of the pooled head. By default it is chosen on validation rows.", None, above=0
     )
 
+    def __post_init__(self) -> None:
+        if isinstance(self.heads, list | tuple):
+            object.__setattr__(self, "heads", ",".join(map(str, self.heads)))
+        super().__post_init__()
+        if self.heads is None:
+            return
+        given = {name.strip() for name in self.heads.split(",")}
+        if not given <= HEADS.keys():
+            raise UserError(
+                f"{named('heads')} must be some of {', '.join(HEADS)}, parted by commas, "
+                f"but it is {self.heads!r}."
+            )
+        # In one order, so that a job resumes however they are typed.
+        object.__setattr__(self, "heads", ",".join(name for name in HEADS if name in given))
+
+    @property
+    def named_heads(self) -> list[str] | None:
+        return self.heads.split(",") if self.heads else None
+
+    @property
+    def search_space(self) -> SearchSpace:
+        heads = self.named_heads or HEADS
+        return {**(_LSTM_SPACE if "lstm" in heads else {}), **(_NGRAM_SPACE if "ngrams" in heads else {})}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClassicConfig(ClassifyConfig):
     """Two LSTMs on frozen word vectors."""
 
     architecture: ClassVar[str] = "classic"
-    search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {
-        **ClassifyConfig.search_space,
-        "batch_size": (16, 32, 64, 128),
-        "patience": (0, 3, 10),
-    }
+
+    @property
+    def search_space(self) -> SearchSpace:
+        return {**_LSTM_SPACE, "batch_size": (16, 32, 64, 128), "patience": (0, 3, 10)}
 
 
 ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "classic": ClassicConfig}
@@ -114,5 +172,9 @@ ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "class
 class EvaluateConfig(LabelOptions, TableOptions):
     """An export, and the table to score it on."""
 
-    export_dir: str = path_setting("A folder of versions, or one version.", "saved_models/emojify", "work")
+    export_dir: str = path_setting(
+        "A folder of versions, or one version. $AIP_MODEL_DIR replaces the default.",
+        DEFAULT_EXPORT_DIR,
+        "work",
+    )
     test: str = path_setting("Table of sentences and labels.", MISSING)

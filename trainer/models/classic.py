@@ -2,7 +2,6 @@
 
 import keras
 
-from trainer.classifier.layers.stacked_lstm import StackedLstm
 from trainer.models.classifier import Classifier
 
 __all__ = ["ClassicClassifier"]
@@ -12,5 +11,4 @@ __all__ = ["ClassicClassifier"]
 class ClassicClassifier(Classifier):
     """Embedding, LSTM, Dropout, LSTM, Dropout, Dense, softmax."""
 
-    def make_reader(self) -> keras.layers.Layer:
-        return StackedLstm(self.lstm_units, self.dropout, name="reader")
+    architecture = "classic"

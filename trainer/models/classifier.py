@@ -1,29 +1,24 @@
-"""What the classifiers share: strings in, a probability for each label out."""
+"""The two architectures with fixed heads, as version 1 of `model.keras` holds them.
 
-from collections.abc import Sequence
+A fit gives a `SentenceClassifier`, which may have any heads. Importing either module registers that too.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import keras
-import numpy as np
-import tensorflow as tf
 
 from preprocessing.text.rules import Tokenizer
-from preprocessing.tokenizer import RESERVED_IDS
-from trainer.classifier.layers.mixture import Mixture
-from trainer.classifier.layers.word_lookup import WordLookup
+from serving.export.decision import Decision
+from trainer.classifier.layers.head import HeadLayer
+from trainer.classifier.layers.lstm import LstmLogits
+from trainer.classifier.model import SentenceClassifier
 
 
-class Classifier(keras.Model):
-    """Tokeniser, Embedding, one or more heads that each give logits, and their calibrated mixture.
+class Classifier(SentenceClassifier):
+    """An LSTM head, and any `linear_heads` beside it, on version 1 of the tokeniser."""
 
-    A subclass makes the recurrent `reader`, and may add heads beside the one on it.
-
-    >>> model = keras.saving.load_model("jobs/mine/model.keras")
-    >>> model.labels[np.argmax(model(["pizza tonight?"]))]
-    '🍴'
-    """
-
-    heads: ClassVar[tuple[str, ...]] = ("lstm",)
+    architecture: ClassVar[str]
 
     def __init__(
         self,
@@ -36,80 +31,37 @@ class Classifier(keras.Model):
         cut_chinese: bool,
         lstm_units: int,
         dropout: float,
-        tokenizer_version: int = 1,
+        linear_heads: Mapping[str, HeadLayer] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        self.labels = tuple(labels)
-        self.lstm_units = lstm_units
-        self.dropout = dropout
-        self.encoder = WordLookup(
-            words, Tokenizer(tokenizer, tokenizer_version), max_length, cut_chinese, name="encoder"
+        lstm = LstmLogits(self.architecture, dim, len(labels), lstm_units, dropout)
+        super().__init__(
+            labels=labels,
+            words=words,
+            dim=dim,
+            tokenizer=Tokenizer(tokenizer, 1),
+            max_length=max_length,
+            cut_chinese=cut_chinese,
+            heads={"lstm": lstm, **(linear_heads or {})},
+            columns=len(labels),
+            decision=Decision(),
+            **kwargs,
         )
-        self.embedding = keras.layers.Embedding(
-            RESERVED_IDS + len(words), dim, "zeros", mask_zero=True, trainable=False, name="embedding"
-        )
-        self.reader = self.make_reader()
-        self.lstm_head = keras.layers.Dense(len(labels), name="lstm_head")
-        self.mixture = Mixture(len(self.heads), len(labels), name="mixture")
-        self.embedding.build()
-        self.reader.build((None, None, dim))
-        self.lstm_head.build((None, lstm_units))
-        self.built = True
-
-    def make_reader(self) -> keras.layers.Layer:
-        """The layer that turns masked word vectors into `lstm_units` numbers."""
-        raise NotImplementedError
-
-    def head_logits(self, tokens: tf.Tensor, ids: tf.Tensor, training: bool) -> list[tf.Tensor]:
-        """The logits of each of `heads`."""
-        return [self.lstm_head(self.reader(self.embedding(ids), training=training))]
-
-    def summarize(self, ids: tf.Tensor) -> tf.Tensor:
-        return self.reader(self.embedding(ids))
-
-    def __call__(self, text: tf.Tensor | Sequence[str], **kwargs: Any) -> tf.Tensor:
-        return super().__call__(tf.convert_to_tensor(text, tf.string), **kwargs)
-
-    def call(self, text: tf.Tensor, training: bool = False) -> tf.Tensor:
-        tokens, ids = self.encoder(text)
-        return self.mixture(self.head_logits(tokens, ids, training))
-
-    def sentence_vectors(self, text: tf.Tensor | Sequence[str]) -> tf.Tensor:
-        """The dense features that the heads see, a row for each string."""
-        _, ids = self.encoder(tf.convert_to_tensor(text, tf.string))
-        return self.summarize(ids)
+        self.lstm_units, self.dropout = lstm_units, dropout
+        self.reader, self.lstm_head = lstm.reader, lstm.dense
 
     @property
-    def lookup_tables(self) -> list[tf.lookup.StaticHashTable]:
-        return [self.encoder.table]
-
-    def with_vocabulary(self, words: Sequence[str], table: np.ndarray) -> Self:
-        """A copy that knows `words`. `table` has their vectors after the two reserved rows."""
-        copy = self.from_config(self.get_config() | {"words": words})
-        for source, target in zip(self.weights, copy.weights, strict=True):
-            target.assign(table if source is self.embedding.embeddings else source)
-        return copy
-
-    def quantize_tables(self) -> None:
-        """Keep each row of the large tables as 8-bit integers and one scale."""
-        for layer in self._flatten_layers():
-            if isinstance(layer, keras.layers.Embedding):
-                layer.quantize("int8")
+    def layers(self) -> list[keras.Layer]:
+        """Keras files each weight under its layer's class and place in this list."""
+        return [self.encoder, self.embedding, self.reader, self.lstm_head, self.mixture]
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "labels": list(self.labels),
-            "words": list(self.encoder.words),
-            "dim": self.embedding.output_dim,
+        own = {
             "tokenizer": self.encoder.tokenizer.name,
-            "tokenizer_version": self.encoder.tokenizer.version,
-            "max_length": self.encoder.max_length,
-            "cut_chinese": self.encoder.cut_chinese,
             "lstm_units": self.lstm_units,
             "dropout": self.dropout,
         }
+        return self.lookup_config() | own
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:

@@ -1,49 +1,35 @@
-"""The default classifier."""
+"""The hybrid network with all three of its heads."""
 
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from trainer.classifier.layers.ngrams import NgramHead
-from trainer.classifier.layers.pooling import PooledLstm, PooledVectors
+from trainer.classifier.layers.ngrams import NgramLogits
+from trainer.classifier.layers.pooling import PooledLogits
 from trainer.models.classifier import Classifier
 
 __all__ = ["HybridClassifier"]
 
 
+class NgramHead(NgramLogits):
+    """The name that version 1 of `model.keras` files these weights under."""
+
+
 @keras.saving.register_keras_serializable("emojify")
 class HybridClassifier(Classifier):
-    """Three heads, whose logits are mixed.
+    """An LSTM, a linear head on the pooled word vectors, and one on hashed word and character n-grams."""
 
-    - An LSTM over the word vectors sees word order.
-    - A linear head on the pooled word vectors learns from a few dozen rows.
-    - A linear head on hashed word and character n-grams sees typos, hashtags and unknown words.
-    """
-
-    heads = ("lstm", "pooled", "ngrams")
+    architecture = "hybrid"
 
     def __init__(self, *, ngram_count: int, word_ngrams: int, char_ngrams: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.pool = PooledVectors(name="pool")
-        self.pooled_head = keras.layers.Dense(len(self.labels), name="pooled_head")
-        self.pooled_head.build((None, 3 * self.embedding.output_dim))
-        self.ngram_head = NgramHead(
-            ngram_count, len(self.labels), word_ngrams, char_ngrams, name="ngram_head"
-        )
+        pooled = PooledLogits(kwargs["dim"], len(kwargs["labels"]))
+        ngrams = NgramHead(ngram_count, len(kwargs["labels"]), word_ngrams, char_ngrams)
+        super().__init__(linear_heads={"pooled": pooled, "ngrams": ngrams}, **kwargs)
+        self.pooled_head, self.ngram_head = pooled.dense, ngrams
 
-    def make_reader(self) -> keras.layers.Layer:
-        return PooledLstm(self.lstm_units, self.dropout, name="reader")
-
-    def pooled_vectors(self, ids: tf.Tensor) -> tf.Tensor:
-        return self.pool(self.embedding(ids), ids)
-
-    def head_logits(self, tokens: tf.Tensor, ids: tf.Tensor, training: bool) -> list[tf.Tensor]:
-        linear = [self.pooled_head(self.pooled_vectors(ids)), self.ngram_head(tokens)]
-        return super().head_logits(tokens, ids, training) + linear
-
-    def summarize(self, ids: tf.Tensor) -> tf.Tensor:
-        return tf.concat([super().summarize(ids), self.pooled_vectors(ids)], 1)
+    @property
+    def layers(self) -> list[keras.Layer]:
+        return [*super().layers, self.pooled_head, self.ngram_head]
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {

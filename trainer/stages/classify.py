@@ -6,39 +6,44 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
 
+from preprocessing.errors import UserError
 from preprocessing.files.addresses import default_export_dir, exists, folder_bytes
-from preprocessing.files.atomic import replacing
 from preprocessing.files.staging import check_destinations, mirrored_logs
 from serving.export.exporting import export
-from serving.saved_model import text_tensor
 from trainer.checkpoints import CheckpointStore
-from trainer.classifier.board import Curves, write_report
+from trainer.classifier.board import curves_in, write_report
 from trainer.classifier.data import Data, Sentences, prepare
-from trainer.classifier.fitting import Fitted, fit
+from trainer.classifier.fitting import fit
 from trainer.classifier.inputs import Inputs, read_inputs
-from trainer.classifier.release import score, size_if_exported, with_words
-from trainer.classifier.report import SCORES
-from trainer.classifier.splits import Split
+from trainer.classifier.model import SentenceClassifier
+from trainer.classifier.predictions import PREDICTIONS_FILE, write_predictions
+from trainer.classifier.release import REPORTS, model_card, probabilities_of, score, shrunk, size_if_exported
+from trainer.classifier.report import scores_of
 from trainer.classifier.starter import or_starter_vectors
 from trainer.configs.classify import ClassifyConfig
+from trainer.embedding.roles import is_chief
 from trainer.job import Job, open_job
-from trainer.models.classifier import Classifier
-from trainer.progress import Progress
+from trainer.models.stored import load_classifier, save_classifier
 
 __all__ = ["ClassifyResult", "classify"]
 
 logger = logging.getLogger(__name__)
 
-_REPORTS = ("validation", "test")
 _EXAMPLES = 5
+_QUOTED_CHARACTERS = 200
+# The settings that may change from one run of a job to the next, and then call for a new fit or export.
+_FOR_FITTING = ("epochs", "min_precision")
+_FOR_EXPORTING = ("export_dir", "quantize", "export_vocab")
 
 
 @dataclass(frozen=True)
 class ClassifyResult:
-    """`export_path` is the new version's folder, and `metrics` this stage's part of metrics.json."""
+    """`export_path` is the new version's folder, and `metrics` this stage's part of metrics.json.
+
+    Both are empty in a process that is not its cluster's chief.
+    """
 
     job_dir: Path
     export_path: str
@@ -52,6 +57,9 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
 
     >>> classify(HybridConfig(train="train.csv", vectors="glove.6B.50d")).metrics["validation"]["accuracy"]
     """
+    if not is_chief():
+        logger.info("Only the chief of TF_CONFIG trains a classifier, so this task has nothing to do.")
+        return ClassifyResult(Path(config.job_dir or ""), "", {})
     config = replace(config, export_dir=config.export_dir or default_export_dir())
     check_destinations(config)
     # Read before the job begins, so that mending a refused file does not count as changing it.
@@ -59,94 +67,79 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
     with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
         config = job.continuing(config)
         job.begin(config, inputs.training_digests)
-        # What may change from one run of a job to the next, and then calls for a new export.
-        request = {
-            name: getattr(config, name) for name in ("epochs", "export_dir", "quantize", "export_vocab")
-        }
+        request = {name: getattr(config, name) for name in (*_FOR_FITTING, *_FOR_EXPORTING)}
         request["test"] = inputs.digests.get("test")
-        metrics = job.read_metrics()
-        if metrics and metrics["request"] == request and exists(metrics["export"]["path"]):
+        metrics = job.read_metrics() or {"request": {}}
+        changed = {name for name, value in request.items() if metrics["request"].get(name) != value}
+        if not changed and exists(metrics["export"]["path"]):
             logger.info("The classifier in %s is already trained and exported.", job.path)
-        else:
-            data = prepare(inputs, config)
-            metrics = _release(_train(config, data, job), config, data, job, inputs.digests)
-            job.write_metrics(metrics := metrics | {"request": request})
+            return ClassifyResult(job.path, metrics["export"]["path"], metrics)
+
+        data = prepare(inputs, config)
+        model = load_classifier(job.path) if changed.isdisjoint(_FOR_FITTING) else None
+        if model is None:
+            model, metrics = _train(data, config, job)
+        of_fit = {name: metrics[name] for name in ("training", "validation", "doubtful") if name in metrics}
+        metrics = _release(model, of_fit, data, config, inputs.digests) | {"request": request}
+        for name in metrics.keys() & REPORTS:
+            write_report(job.logs / name, metrics[name], metrics["training"].get("epochs", 0))
+        job.write_metrics(metrics)
         return ClassifyResult(job.path, metrics["export"]["path"], metrics)
 
 
-def _train(config: ClassifyConfig, data: Data, job: Job) -> Fitted:
-    def watchers(split: Split) -> list[keras.callbacks.Callback]:
-        lines = 2 if split.name.startswith("fold") else 20
-        return [Progress(f"LSTM, {split.name}", lines), Curves(job.logs / split.name)]
-
-    return fit(data, config, CheckpointStore(job.checkpoints), watchers)
+def _train(data: Data, config: ClassifyConfig, job: Job) -> tuple[SentenceClassifier, dict[str, Any]]:
+    """Fit, and leave in the job folder all that an export needs."""
+    try:
+        fitted = fit(data, config, CheckpointStore(job.checkpoints), curves_in(job.logs))
+    except UserError:
+        # With nothing to protect, the folder stays free for the corrected command.
+        if not (job.read_metrics() or any(job.checkpoints.glob("*"))):
+            job.forget()
+        raise
+    job.write_metrics({"request": {}})  # Until the model is replaced, no record may vouch for it.
+    save_classifier(fitted.model, job.path)
+    write_predictions(fitted.predictions, job.path / PREDICTIONS_FILE)
+    doubtful = [row for row in fitted.predictions[:_EXAMPLES] if row.answer != row.label]
+    metrics = {
+        "training": fitted.choices,
+        "validation": fitted.validation,
+        "doubtful": [row._asdict() | {"text": row.text[:_QUOTED_CHARACTERS]} for row in doubtful],
+        "request": {name: getattr(config, name) for name in _FOR_FITTING},
+    }
+    job.write_metrics(metrics)
+    return fitted.model, metrics
 
 
 def _release(
-    fitted: Fitted, config: ClassifyConfig, data: Data, job: Job, digests: Mapping[str, str]
+    whole: SentenceClassifier,
+    metrics: dict[str, Any],
+    data: Data,
+    config: ClassifyConfig,
+    digests: Mapping[str, str],
 ) -> dict[str, Any]:
-    """Save the whole model in the job folder, export it as `config` asks, and return the metrics."""
-    model = with_words(fitted.model, data)
-    with replacing(job.path / "model.keras") as partial:
-        model.save(partial)
-    shown = data.test or data.valid or data.train
+    """Export the model as `config` asks, and return `metrics` with what is known of the export."""
+    shown = data.test or data.valid or data.train.take(np.arange(len(data.row_numbers)))
     examples = _one_of_each_label(shown)
-    metrics: dict[str, Any] = {"training": fitted.choices, "validation": fitted.validation}
+    model = shrunk(whole, config, data.rows.texts)
     if data.test:
-        metrics["test"] = score(model, data.test)
-
-    if config.quantize or config.export_vocab is not None:
-        before = {
-            "bytes": size_if_exported(model, examples),
-            **_scores(metrics.get("test") or score(model, shown)),
+        metrics["test"] = score(model, data.task, data.test)
+    if model is not whole:
+        metrics["shrinking"] = {
+            "scored_on": "test" if data.test else "validation" if data.valid else "training",
+            "before": {
+                "bytes": size_if_exported(whole, examples),
+                **scores_of(score(whole, data.task, shown)),
+            },
+            "after": scores_of(metrics.get("test") or score(model, data.task, shown)),
         }
-        if config.export_vocab is not None:
-            model = with_words(fitted.model, data, config.export_vocab)
-        if config.quantize:
-            model.quantize_tables()
-        after = score(model, shown)
-        scored_on = "test" if data.test else "validation" if data.valid else "training"
-        metrics["shrinking"] = {"scored_on": scored_on, "before": before, "after": _scores(after)}
-        if data.test:
-            metrics["test"] = after
-
-    path = export(model, str(config.export_dir), _card(model, config, metrics, digests), shown.texts)
-    for name in metrics.keys() & _REPORTS:
-        write_report(job.logs / name, metrics[name], fitted.choices["epochs"])
-    answers = np.argmax(model(text_tensor(examples)), axis=1)
+    path = export(model, str(config.export_dir), model_card(model, config, metrics, digests), shown.texts)
+    answers = model.decision.spell(probabilities_of(model, examples), model.labels).numpy()
     return metrics | {
-        "examples": [f"{text} {model.labels[at]}" for text, at in zip(examples, answers, strict=True)],
+        "examples": [f"{text} {answer.decode()}" for text, answer in zip(examples, answers, strict=True)],
         "export": {"path": path, "bytes": folder_bytes(path)},
     }
 
 
-def _card(
-    model: Classifier, config: ClassifyConfig, metrics: Mapping[str, Any], digests: Mapping[str, str]
-) -> dict[str, Any]:
-    """The card travels with the model, so it holds none of the user's sentences or paths."""
-    reports = {name: metrics[name] for name in _REPORTS if name in metrics}
-    export_settings = {
-        "epochs": config.epochs,
-        "quantize": config.quantize,
-        "export_vocab": config.export_vocab,
-    }
-    return {
-        "scores": {
-            name: {key: report[key] for key in ("rows", *SCORES, "majority", "labels")}
-            for name, report in reports.items()
-        },
-        "data_sha256": dict(digests),
-        "settings": config.result_settings() | export_settings,
-        "training": metrics["training"],
-        "vocabulary": {"words": len(model.encoder.words), "cuts_chinese": model.encoder.cut_chinese},
-        "versions": {"tokenizer": config.tokenizer_version},
-    }
-
-
-def _scores(report: Mapping[str, Any]) -> dict[str, float]:
-    return {name: report[name] for name in SCORES}
-
-
 def _one_of_each_label(sentences: Sentences) -> list[str]:
-    _, first_rows = np.unique(sentences.targets, return_index=True)
-    return [sentences.texts[row][:200] for row in np.sort(first_rows)[:_EXAMPLES]]
+    _, first_rows = np.unique(sentences.targets.argmax(axis=1), return_index=True)
+    return [sentences.texts[row][:_QUOTED_CHARACTERS] for row in np.sort(first_rows)[:_EXAMPLES]]

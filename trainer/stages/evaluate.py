@@ -1,11 +1,14 @@
 """Scoring an export, as a server would run it, on labelled sentences."""
 
-import numpy as np
+from dataclasses import replace
 
+from preprocessing.files.addresses import DEFAULT_EXPORT_DIR, default_export_dir
 from preprocessing.files.staging import local_files
 from preprocessing.tables import read_labelled
+from serving.export.decision import Decision
 from serving.saved_model import ExportedModel
 from trainer.classifier.report import Report, make_report
+from trainer.classifier.tasks.choice import task_for
 from trainer.configs.classify import EvaluateConfig
 
 __all__ = ["evaluate"]
@@ -13,9 +16,14 @@ __all__ = ["evaluate"]
 
 def evaluate(config: EvaluateConfig) -> Report:
     """>>> evaluate(EvaluateConfig(export_dir="saved_models/emojify", test="test.csv"))["macro_f1"]"""
-    with ExportedModel(config.export_dir) as model, local_files(config) as local:
+    folder = default_export_dir() if config.export_dir == DEFAULT_EXPORT_DIR else config.export_dir
+    with ExportedModel(folder) as model, local_files(config) as local:
+        decision = Decision(**model.card.get("decision", {}))
+        if decision.gives_several and not config.multi_label:
+            separator = config.changed_settings().get("label_separator", decision.separator)
+            local = replace(local, multi_label=True, label_separator=separator)
         table = read_labelled(local.test, known_labels=model.labels, **local.labelled_options())
         probabilities = model.predict(table.texts, "probabilities")["probabilities"]
-        columns = {label: column for column, label in enumerate(model.labels)}
-        targets = np.array([columns[label] for label in table.labels])
-        return {"export": model.path, **make_report(model.labels, table.texts, targets, probabilities)}
+        task = task_for(model.labels, local.multi_label, local.label_separator)
+        report = make_report(task, decision, table.texts, task.targets(table.labels), probabilities)
+        return {"export": model.path, **report}

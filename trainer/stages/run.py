@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from preprocessing.errors import UserError, aliasing_settings, named
+from preprocessing.files.addresses import local_path
+from preprocessing.files.digests import digest
 from preprocessing.files.staging import check_destinations
 from preprocessing.tables.options import TableOptions
 from preprocessing.tokenizer import tokenize
@@ -15,7 +17,7 @@ from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig, GloveConfig
 from trainer.configs.run import EMBEDDING_ALIASES, SENTENCE_MIN_COUNT
 from trainer.data import STARTER_VECTORS
-from trainer.embedding.roles import Role
+from trainer.embedding.roles import Role, is_chief
 from trainer.job import open_job
 from trainer.stages.classify import ClassifyResult, classify
 from trainer.stages.embed import EmbedResult, embed
@@ -36,6 +38,8 @@ def run(config: ClassifyConfig, embedding: EmbedConfig | None = None) -> Classif
         raise UserError(
             "TF_CONFIG names several workers, which only embed can use. Run embed, then classify."
         )
+    if not is_chief():
+        return classify(config)
     if embedding is None:
         embedding = GloveConfig(min_count=SENTENCE_MIN_COUNT, seed=config.seed, tokenizer=config.tokenizer)
     check_vector_sources(embedding, config)
@@ -83,7 +87,9 @@ def with_trained_vectors(inputs: Inputs, embedding: EmbedConfig, config: Classif
 
 
 def _digest(result: EmbedResult) -> str:
-    """Of the vectors themselves, since their file may be remote."""
+    """Of their file, as `classify` would take it, or of the vectors themselves if the file is remote."""
+    if path := local_path(str(result.output)):
+        return digest([path])
     words = "\n".join(result.vectors.words).encode()
     return hashlib.sha256(words + result.vectors.matrix.tobytes()).hexdigest()
 

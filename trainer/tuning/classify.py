@@ -5,16 +5,13 @@ from pathlib import Path
 
 import keras
 
-from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import Data, prepare
-from trainer.classifier.fitting import fit, objective
+from trainer.classifier.fitting import objective, validate
 from trainer.classifier.inputs import Inputs, read_inputs
-from trainer.classifier.report import SCORES
-from trainer.classifier.splits import Split
+from trainer.classifier.report import scores_of
 from trainer.classifier.starter import or_starter_vectors
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.tune import SearchConfig
-from trainer.progress import Progress
 from trainer.tuning.oracle import Plan
 from trainer.tuning.space import Space, Values
 from trainer.tuning.tuner import Scorer, Tuner
@@ -31,11 +28,7 @@ def classifier_scorer(config: ClassifyConfig, data: Data) -> Scorer:
     """Every trial is scored on the same held-out rows, or the same folds, and never on `data.test`."""
 
     def score(values: Values, stop: keras.callbacks.Callback) -> dict[str, float]:
-        def watchers(split: Split) -> list[keras.callbacks.Callback]:
-            return [Progress(f"LSTM, {split.name}"), stop]
-
-        fitted = fit(data, with_hyperparameters(config, values), CheckpointStore(), watchers, refit=False)
-        return {name: fitted.validation[name] for name in SCORES}
+        return scores_of(validate(data, with_hyperparameters(config, values), lambda head, split: [stop]))
 
     return score
 

@@ -6,18 +6,17 @@ from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from preprocessing.vectors import WordVectors, score_analogies, score_pairs
-from trainer.checkpoints import CheckpointStore
-from trainer.classifier.calibration import calibrate
 from trainer.classifier.data import prepare
-from trainer.classifier.fitting import objective, rows_and_splits
+from trainer.classifier.fitting import objective
+from trainer.classifier.heads.linear import Regression
 from trainer.classifier.inputs import read_inputs
-from trainer.classifier.linear import LinearTrainer
+from trainer.classifier.mixing import fit_mix
 from trainer.classifier.report import make_report
+from trainer.classifier.splits import make_splits
 from trainer.configs.base import StageConfig
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
@@ -61,9 +60,9 @@ class _Probe:
     def __init__(self, config: ClassifyConfig, sample: WordVectors) -> None:
         # The sample's words decide how Chinese is cut.
         data = prepare(replace(read_inputs(config), vectors=sample), config)
-        self.config, self.labels, self.objective = config, data.labels, objective(config, data)
-        self.rows, self.splits = rows_and_splits(data, config.seed)
-        self.log_prior = np.log(np.bincount(data.train.targets) / len(data.train))
+        self.config, self.task, self.objective = config, data.task, objective(config, data)
+        self.rows = data.rows
+        self.splits = make_splits(self.rows.tokens, self.rows.targets, len(data.train), config.seed)
         self.words = [data.vectors.words[row] for row in data.used_rows]
         counter = CountVectorizer(
             vocabulary=self.words, token_pattern="[^ ]+", lowercase=False, decode_error="ignore", dtype="f4"
@@ -73,11 +72,11 @@ class _Probe:
     def score(self, vectors: WordVectors) -> float:
         vectors = vectors.normalized(self.config.tokenizer_rules)
         means = self.shares @ np.array([vectors[word] for word in self.words])
-        head = LinearTrainer(
-            "probe", lambda _: means, self.rows.targets, None, self.config.seed, CheckpointStore()
-        )
-        logits = [head.validate(self.splits, self.log_prior)]
-        held_out = self.rows.take(np.concatenate([split.held_out for split in self.splits]))
-        mix = calibrate(logits, held_out.targets, self.log_prior, self.objective == "macro_f1")
-        probabilities = softmax(mix.apply(logits), axis=1)
-        return make_report(self.labels, held_out.texts, held_out.targets, probabilities)[self.objective]
+        task, rows = self.task, self.splits.scored
+        regression = Regression(means, self.rows.targets, task, self.splits, self.config.seed)
+        logits, held_out = [regression.cross_fit().of(rows)], self.rows.take(rows)
+        prior = task.prior_logits(self.rows.targets[: self.splits.training_rows])
+        mixed = fit_mix(task, logits, held_out.targets, prior).apply(logits)
+        probabilities = task.activate(mixed + task.objective_shift(mixed, self.objective))
+        decision = task.decision(probabilities, held_out.targets, self.objective)
+        return make_report(task, decision, held_out.texts, held_out.targets, probabilities)[self.objective]

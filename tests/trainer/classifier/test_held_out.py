@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.metrics import f1_score
-
-from trainer.checkpoints import CheckpointStore
 from trainer.classifier.calibration import calibrate, fit_mix
 from trainer.classifier.linear import PENALTIES, LinearTrainer, fit_linear
+
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.splits import Split, stratified_splits
 
 

@@ -8,18 +8,32 @@ import tensorflow as tf
 
 
 class Mixture(keras.layers.Layer):
-    """`softmax(sum(scales[h] * logits[h]) + shift)`.
+    """`sum(scales[h] * logits[h]) + shift`.
 
-    The scales hold each head's share and the temperature, and the shift holds the correction for class
-    priors. Both are fitted on held-out rows, and so are not trainable.
+    The scales hold each head's share and the softmax temperature, and the shift holds the correction for
+    class priors. Both are fitted on held-out rows, and so are not trainable.
     """
 
-    def __init__(self, heads: int, classes: int, **kwargs: Any) -> None:
+    def __init__(self, heads: int, columns: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         equal_shares = keras.initializers.Constant(1 / heads)
         self.scales = self.add_weight((heads,), equal_shares, trainable=False, name="scales")
-        self.shift = self.add_weight((classes,), "zeros", trainable=False, name="shift")
+        self.shift = self.add_weight((columns,), "zeros", trainable=False, name="shift")
         self.built = True
 
     def call(self, logits: Sequence[tf.Tensor]) -> tf.Tensor:
-        return tf.nn.softmax(tf.reduce_sum(tf.stack(logits, -1) * self.scales, -1) + self.shift)
+        return tf.reduce_sum(tf.stack(logits, -1) * self.scales, -1) + self.shift
+
+
+def label_probabilities(logits: tf.Tensor, trust: tf.Tensor, labels: int, exclusive: bool) -> tf.Tensor:
+    """The probabilities of the first `labels` columns, each scaled by its row's `trust`.
+
+    Exclusive labels must add up to 1, so they share evenly what is left: the untrusted part, and that of any
+    out-of-scope column. The ranking of the labels stays as it was.
+    """
+    activated = tf.nn.softmax(logits) if exclusive else tf.sigmoid(logits)
+    trusted = activated[:, :labels] * trust[:, tf.newaxis]
+    if not exclusive:
+        return trusted
+    left = 1 - trust + trust * tf.reduce_sum(activated[:, labels:], 1)
+    return trusted + left[:, tf.newaxis] / labels

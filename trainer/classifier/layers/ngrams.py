@@ -7,9 +7,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from trainer.classifier.layers.head import Batch, HeadLayer
+
 # So many buckets that n-grams rarely share one. Only those that training saw get weights.
 _BUCKETS = 2**30
-_UNUSED_KEY = 2**31 - 1
+UNUSED_KEY = 2**31 - 1
 # A sentence has far fewer words than characters, so each word n-gram counts for more.
 _WORD_WEIGHT = 2.0
 
@@ -30,12 +32,12 @@ def hash_ngrams(tokens: tf.Tensor, word_ngrams: int, char_ngrams: int) -> tuple[
         ]
     ):
         keys = 2 * tf.strings.to_hash_bucket_fast(ngrams.values, _BUCKETS // 2) + is_word
-        pairs.append(_row_ids(ngrams) * _BUCKETS + keys)
+        pairs.append(row_ids(ngrams) * _BUCKETS + keys)
     distinct, _ = tf.unique(tf.concat(pairs, 0))
     return distinct // _BUCKETS, tf.cast(distinct % _BUCKETS, tf.int32)
 
 
-def _row_ids(ragged: tf.RaggedTensor) -> tf.Tensor:
+def row_ids(ragged: tf.RaggedTensor) -> tf.Tensor:
     """What `value_rowids` gives, in three ops and not thirty."""
     positions = tf.range(ragged.row_splits[-1])
     return tf.searchsorted(ragged.row_splits[1:], positions, "right", tf.int64)
@@ -48,7 +50,8 @@ def count_ngrams(keys: Iterable[np.ndarray], limit: int) -> tuple[np.ndarray, np
     return distinct[kept], counts[kept]
 
 
-class NgramHead(keras.layers.Layer):
+@keras.saving.register_keras_serializable("emojify")
+class NgramLogits(HeadLayer):
     """Logits that are linear in a sentence's n-grams: `x @ kernel + bias`.
 
     `x` holds `idf = 1 + ln((1 + rows) / (1 + rows that have it))` for each n-gram of the sentence, doubled
@@ -57,39 +60,39 @@ class NgramHead(keras.layers.Layer):
     the less this head has to say.
     """
 
-    def __init__(self, size: int, classes: int, word_ngrams: int, char_ngrams: int, **kwargs: Any) -> None:
+    def __init__(self, size: int, columns: int, word_ngrams: int, char_ngrams: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.size = size
         self.word_ngrams = word_ngrams
         self.char_ngrams = char_ngrams
         self.keys = self.add_weight((size + 1,), "zeros", "int32", trainable=False, name="keys")
         self.idf = self.add_weight((size + 1,), "ones", trainable=False, name="idf")
-        self.bias = self.add_weight((classes,), "zeros", name="bias")
+        self.bias = self.add_weight((columns,), "zeros", name="bias")
         # An Embedding, because Keras can store one in 8 bits.
-        self.kernel = keras.layers.Embedding(size + 1, classes, embeddings_initializer="zeros", name="kernel")
+        self.kernel = keras.layers.Embedding(size + 1, columns, embeddings_initializer="zeros", name="kernel")
         self.kernel.build()
-        self.built = True
 
     def set_ngrams(self, keys: np.ndarray, counts: np.ndarray, rows: int) -> None:
         """Take the result of `count_ngrams` over `rows` sentences."""
-        self.keys.assign(np.append(keys, _UNUSED_KEY))
+        self.keys.assign(np.append(keys, UNUSED_KEY))
         self.idf.assign(1 + np.log((1 + rows) / (1 + np.append(counts, 0))))
 
     def set_linear(self, kernel: np.ndarray, bias: np.ndarray) -> None:
         self.kernel.set_weights([np.pad(kernel, [(0, 1), (0, 0)])])
         self.bias.assign(bias)
 
-    def features(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The entries of `x`, as rows, columns and values."""
-        rows, keys = hash_ngrams(tokens, self.word_ngrams, self.char_ngrams)
+    def features(self, rows: tf.Tensor, keys: tf.Tensor, row_count: Any) -> tuple[tf.Tensor, tf.Tensor]:
+        """The column and the value in `x` of each n-gram that `hash_ngrams` gave."""
         nearest = tf.searchsorted(self.keys.value, keys)
         columns = tf.where(tf.equal(tf.gather(self.keys.value, nearest), keys), nearest, self.size)
         values = tf.gather(self.idf.value, columns) * tf.gather([1.0, _WORD_WEIGHT], keys % 2)
-        squares = tf.math.unsorted_segment_sum(tf.square(values), rows, tf.size(tokens))
-        return rows, columns, values * tf.math.rsqrt(tf.gather(squares, rows))
+        squares = tf.math.unsorted_segment_sum(tf.square(values), rows, row_count)
+        return columns, values * tf.math.rsqrt(tf.gather(squares, rows))
 
-    def call(self, tokens: tf.Tensor) -> tf.Tensor:
-        rows, columns, values = self.features(tokens)
+    def call(self, batch: Batch) -> tf.Tensor:
+        tokens = batch["tokens"]
+        rows, keys = hash_ngrams(tokens, self.word_ngrams, self.char_ngrams)
+        columns, values = self.features(rows, keys, tf.size(tokens))
         # Reading each kernel row once keeps a large batch's memory below the kernel's own.
         used, columns = tf.unique(columns, tf.int64)
         shape = [tf.size(tokens, tf.int64), tf.size(used, tf.int64)]

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from preprocessing.text.chinese import cut_words
 from preprocessing.text.rules import Tokenizer
-from preprocessing.tokenizer import standardize, text_vectorization
+from preprocessing.tokenizer import PADDING_ID, standardize, text_vectorization
 
 # Text is cut before any other op sees it, so no caller can make a batch slow for the others.
 MAX_BYTES = 2_000
@@ -57,3 +58,9 @@ class WordLookup(keras.layers.Layer):
     def call(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         tokens = self.tokenize(text)
         return tokens, self.look_up(tokens)
+
+
+def trim_padding(ids: tf.Tensor | np.ndarray) -> tf.Tensor:
+    """Drop the columns that hold only padding, but for the first."""
+    width = tf.math.count_nonzero(tf.reduce_any(tf.not_equal(ids, PADDING_ID), 0), dtype=tf.int32)
+    return tf.convert_to_tensor(ids)[:, : tf.maximum(width, 1)]

@@ -1,0 +1,30 @@
+"""The layer that a head leaves in the model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+# A batch of sentences in every form: "text" as it came, spaced "tokens", word "ids" and their "vectors".
+Batch = dict[str, tf.Tensor]
+
+
+class HeadLayer(keras.layers.Layer):
+    """`call` gives a batch its logits. A subclass makes its weights in `__init__`, from plain arguments."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.built = True
+
+    def summarize(self, batch: Batch) -> tf.Tensor | None:
+        """Any dense features that this head adds to the sentence's vector."""
+        return None
+
+    @property
+    def lookup_tables(self) -> Sequence[Any]:
+        """The tables that an export must keep."""
+        return []
+
+    def compute_mask(self, inputs: Batch, previous_mask: Any) -> None:
+        return None
