@@ -4,6 +4,7 @@ import codecs
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.parsers import expat
 
 import mwparserfromhell
@@ -11,6 +12,7 @@ from mwparserfromhell.nodes import Tag, Wikilink
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.reading import CHUNK_BYTES, Member, check_encoding
+from preprocessing.files.streams import CutOffError
 from preprocessing.files.tally import Tally
 
 logger = logging.getLogger(__name__)
@@ -50,7 +52,7 @@ def articles(member: Member, encoding: str = "utf-8") -> Iterator[str]:
         dump.feed(data)
         yield from dump.take_articles()
     if dump.open_tags:
-        logger.info("%s is cut off, and is read as far as it goes", member.name)
+        logger.warning("%s is cut off, and is read as far as it goes", member.name)
         while dump.open_tags:
             dump.end(dump.open_tags[-1])
         yield from dump.take_articles()
@@ -58,8 +60,9 @@ def articles(member: Member, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def _pieces(member: Member) -> Iterator[bytes]:
-    while data := member.stream.read1(CHUNK_BYTES):
-        yield data
+    with suppress(CutOffError):  # The XML's open tags will show it, as in a dump that is not compressed.
+        while data := member.stream.read1(CHUNK_BYTES):
+            yield data
 
 
 def _is_utf8(head: bytes) -> bool:

@@ -2,7 +2,6 @@
 
 import glob
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,11 @@ from preprocessing.files.reading import CHUNK_BYTES, Member, is_clutter, members
 from preprocessing.tables.options import TableOptions
 from preprocessing.tables.source import Source, Wanted
 from preprocessing.tables.table import table_of
+from preprocessing.vectors.reading import holds_vectors
 
 __all__ = ["find_sources", "read_chunks"]
 
 logger = logging.getLogger(__name__)
-
-# Two rows of a word and ten or more fractions, or word2vec's header before binary data.
-_VECTOR_FILE = re.compile(
-    rb"(\d+ \d+\s+)?(\S+( -?\d+\.\d+(e-?\d+)?){10}[-+.\de ]*\r?\n){2}|\d+ \d+\n[^\0-\x08]{1,2000}[\0-\x08]"
-)
 
 
 def find_sources(specs: Sequence[str | Path]) -> list[Path]:
@@ -78,12 +73,12 @@ def read_chunks(
 
 
 def _member_chunks(member: Member, wanted: Wanted) -> Iterator[str]:
-    if _VECTOR_FILE.match(member.head):
+    if holds_vectors(member.head):
         raise UserError(
             f"{member.name} holds word vectors. Give it as {named('vectors')} or {named('init_vectors')}."
         )
-    if mediawiki.is_dump(member.head):
-        return _gather(mediawiki.articles(member))
+    if mediawiki.is_dump(member.head, wanted.options.encoding):
+        return _gather(mediawiki.articles(member, wanted.options.encoding))
     source = Source(member, wanted)
     if table := table_of(source):
         return _gather(text for _, text, _ in table)

@@ -1,3 +1,7 @@
+import bz2
+import gzip
+import lzma
+import random
 from xml.sax.saxutils import escape
 
 import pytest
@@ -52,6 +56,34 @@ def test_a_dump_cut_at_any_byte_gives_what_it_has(read):
     texts = {read(first + second, cut=cut) for cut in range(whole, whole + len(second))}
     assert all(text.startswith("First café.\n") for text in texts)
     assert "First café.\nLast\n" in texts
+
+
+@pytest.mark.parametrize("compress", [lambda data: bz2.compress(data, 1), gzip.compress, lzma.compress])
+def test_a_compressed_dump_that_is_cut_off_gives_what_it_has(tmp_path, caplog, compress):
+    texts = [random.Random(seed).randbytes(500).hex() for seed in range(300)]
+    packed = compress((START + "".join(map(page, texts)) + "</mediawiki>").encode())
+    (tmp_path / "dump").write_bytes(packed[: len(packed) * 3 // 4])
+    *whole, last = "".join(read_chunks([tmp_path / "dump"])).split()
+    assert len(whole) > 150
+    assert whole == texts[: len(whole)]
+    assert texts[len(whole)].startswith(last)
+    assert "cut off" in caplog.text
+
+
+@pytest.mark.parametrize("declaration", ["", '<?xml version="1.0" encoding="utf-8"?>'])
+@pytest.mark.parametrize(
+    ("saved", "given"),
+    [("utf-16",) * 2, ("utf-16-be",) * 2, ("gb18030",) * 2, ("cp1252",) * 2, ("utf-8", "cp1252")],
+)
+def test_a_dump_reads_alike_in_any_encoding(tmp_path, declaration, saved, given):
+    dump = declaration + START + page("{{Infobox}}A [[café]].") + "</mediawiki>"
+    (tmp_path / "dump").write_text(dump, encoding=saved)
+    assert "".join(read_chunks([tmp_path / "dump"], encoding=given)) == "A café.\n"
+
+
+def test_a_dump_gives_its_own_names_for_namespaces(read):
+    names = '<namespace key="14">Thể loại</namespace>'
+    assert read(names + page("Táo [[thể_loại:Quả|quả]]") + page("chat", "Thể loại:Quả")) == "Táo\n"
 
 
 def test_a_page_too_broken_to_parse_is_counted(read, caplog):
