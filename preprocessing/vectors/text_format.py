@@ -1,5 +1,6 @@
 """GloVe text, and word2vec or fastText text, which is the same under a header."""
 
+import codecs
 import logging
 import re
 from collections import Counter
@@ -9,7 +10,7 @@ from itertools import chain, takewhile
 import numpy as np
 import orjson
 
-from preprocessing.errors import UserError
+from preprocessing.errors import UserError, named
 from preprocessing.files.reading import Member, line_blocks
 from preprocessing.vectors.collector import Collector, Header, check_dim
 from preprocessing.vectors.word_vectors import Matrix, WordVectors
@@ -19,6 +20,8 @@ logger = logging.getLogger(__name__)
 NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _BLANKS = " \t\v\f"
 _SAMPLE_ROWS = 50
+# Such as café in cp1252, whose last byte would also open a character of UTF-8.
+_SHORT_WESTERN_WORD = re.compile(rb"[ -~]{0,50}[\xdf-\xff]")
 # A blank becomes a comma, and a byte that no number has becomes one that JSON refuses.
 _TO_JSON = bytes(byte if byte in b"0123456789+-.eE\n" else b"!,"[byte in b" \t"] for byte in range(256))
 
@@ -26,7 +29,9 @@ NumberedLines = tuple[list[str], Sequence[int]]
 
 
 def read_text(member: Member, max_vocab: int | None, encoding: str) -> WordVectors:
-    blocks = _numbered(line_blocks(_noting_open_end(member.chunks(encoding), member.name), member.name))
+    chunks = _noting_open_end(member.chunks(encoding, errors="surrogateescape"), member.name)
+    blocks = _numbered(line_blocks(chunks, member.name))
+    blocks = (_without_cut_words(block, member.name, encoding) for block in blocks)
     lines, places = next(blocks, ([], []))
     header = Header.parse(lines[0]) if lines else None
     if header:
@@ -64,6 +69,34 @@ def _numbered(blocks: Iterable[list[str]]) -> Iterator[NumberedLines]:
         if places:
             yield (lines if len(places) == len(lines) else [lines[place - start] for place in places]), places
         start += len(lines)
+
+
+def _without_cut_words(block: NumberedLines, name: str, encoding: str) -> NumberedLines:
+    """Empty each word that word2vec has cut in mid-character, and refuse other bad bytes."""
+    lines, places = block
+    for at, line in enumerate(lines):
+        if line.isascii():
+            continue
+        try:
+            line.encode()
+        except UnicodeEncodeError as error:
+            word, rest = line[: error.end], line[error.end :]
+            if not (rest.startswith((" ", "\t")) and rest.isascii() and _is_cut(word, encoding)):
+                raise UserError(
+                    f"{name} is not {encoding} text at line {places[at]:,}. "
+                    f"Name its encoding with {named('encoding')}, such as cp1252, utf-16 or gb18030."
+                ) from None
+            lines[at] = rest
+    return lines, places
+
+
+def _is_cut(word: str, encoding: str) -> bool:
+    try:
+        data = word.encode(encoding, "surrogateescape")
+        codecs.getincrementaldecoder(encoding)().decode(data)  # It waits for the rest of a last character.
+    except UnicodeError:
+        return False
+    return not _SHORT_WESTERN_WORD.fullmatch(data)
 
 
 def _fields(line: str) -> list[bytes]:

@@ -87,6 +87,21 @@ def test_a_binary_word_cut_in_mid_character_is_counted_and_left_out(read, caplog
     assert "1 row with no readable word, at record 2" in caplog.text
 
 
+@pytest.mark.parametrize("word", [b"ab\xe4\xb8", "词".encode() + b"\xe4", b"caf\xc3", b"a" * 98 + b"\xe4"])
+@pytest.mark.parametrize("place", [0, 1, 3])
+def test_a_text_word_cut_in_mid_character_is_counted_and_left_out(read, caplog, word, place):
+    lines = GLOVE.splitlines(keepends=True)
+    lines.insert(place, word + b" 9 9\n")
+    assert read(b"4 2\n" + b"".join(lines)) == EXPECTED
+    assert f"1 row with no readable word, at line {place + 2}" in caplog.text
+
+
+@pytest.mark.parametrize("line", [b"na\xefve 9 9", b"a\xff 9 9", b"a 9\xc3 9", b"a\xc3 9 \xff", b"a 9 9\xc3"])
+def test_other_bad_bytes_are_refused_with_their_line(read, line):
+    with pytest.raises(UserError, match="line 4"):
+        read(GLOVE + line + b"\n")
+
+
 def test_the_row_that_stanfords_header_does_not_count_is_read(read):
     assert read(b"3 2\n" + GLOVE + b"<unk> 1 2\n") == EXPECTED | {"<unk>": [1, 2]}
     with pytest.raises(UserError, match="more follow"):
@@ -101,7 +116,7 @@ def test_vectors_are_told_from_prose():
 
 def test_another_encoding_must_be_named(read):
     data = GLOVE.decode().encode("cp1252")
-    with pytest.raises(UserError, match=r"line 2 .*`encoding`"):
+    with pytest.raises(UserError, match=r"line 2\b.*`encoding`"):
         read(data)
     assert read(data, encoding="cp1252") == EXPECTED
 
