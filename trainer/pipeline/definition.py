@@ -1,5 +1,6 @@
 """The pipeline's components, and how they are joined."""
 
+import hashlib
 import json
 import posixpath
 from collections.abc import Sequence
@@ -15,13 +16,12 @@ from trainer.pipeline.examples import ExampleGen
 from trainer.pipeline.metrics import eval_config
 from trainer.pipeline.pusher import Pusher
 from trainer.pipeline.schema import AnomalyGate, SchemaKeeper
-from trainer.pipeline.settings import to_settings
+from trainer.pipeline.settings import check_supported, to_settings
 from trainer.pipeline.vectors import Vectors
-from trainer.stages.run import vectors_for
+from trainer.stages.run import check_vector_sources
 
 __all__ = ["create_pipeline"]
 
-NAME = "emojify"
 # Beam's default runner downloads a program. Told of no image, TFX packs a copy of itself at every step.
 IN_PROCESS_BEAM = ("--runner=FnApiRunner", "--sdk_container_image=unused")
 
@@ -35,8 +35,9 @@ def create_pipeline(
     beam_args: Sequence[str] = IN_PROCESS_BEAM,
 ) -> tfx.dsl.Pipeline:
     """The pipeline, for any of TFX's runners. One that keeps its own metadata needs none given."""
-    if classify_config.vectors:
-        vectors_for(embed_config, classify_config)  # It refuses a corpus beside them, and does no work.
+    settings = to_settings(classify_config)
+    check_supported(settings)
+    check_vector_sources(embed_config, classify_config)
     example_gen = ExampleGen(classify_config)
     examples = example_gen.outputs["examples"]
     statistics_gen = tfx.components.StatisticsGen(examples)
@@ -47,7 +48,6 @@ def create_pipeline(
     validator = tfx.components.ExampleValidator(statistics, keeper.outputs["schema"])
     gate = AnomalyGate(anomalies=validator.outputs["anomalies"], schema_path=schema_path)
 
-    settings = to_settings(classify_config)
     vectors = Vectors(
         examples=examples,
         embed_settings=json.dumps(to_settings(embed_config)),
@@ -92,7 +92,7 @@ def create_pipeline(
     checks = [statistics_gen, schema_gen, keeper, validator, gate]
     steps = [example_gen, *checks, vectors, tuner, trainer, resolver, evaluator, pusher]
     return tfx.dsl.Pipeline(
-        NAME,
+        config.name or _default_name(config.job_dir, shares_metadata=metadata is None),
         config.job_dir,
         metadata,
         [step for step in steps if step],
@@ -100,3 +100,9 @@ def create_pipeline(
         enable_cache=False,
         beam_pipeline_args=list(beam_args),
     )
+
+
+def _default_name(root: str, shares_metadata: bool) -> str:
+    """The Resolver finds the baseline by this name, and Vertex AI has one store for all of a project."""
+    mark = hashlib.sha256(root.rstrip("/").encode()).hexdigest()[:12]
+    return f"emojify-{mark}" if shares_metadata else "emojify"

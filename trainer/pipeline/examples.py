@@ -1,12 +1,9 @@
 """Labelled tables to `tf.train.Example`s with a `text` and a `label`, and back."""
 
 import hashlib
-import json
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
@@ -18,8 +15,9 @@ from tfx.components.example_gen.component import QueryBasedExampleGen
 from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 
 from preprocessing.errors import UserError, named
-from preprocessing.files.staging import local_files
-from trainer.classifier.data import input_files, read_tables
+from preprocessing.tables import LabelledTexts
+from preprocessing.tables.options import LabelOptions, TableOptions
+from trainer.classifier.inputs import read_inputs
 from trainer.configs.classify import ClassifyConfig, HybridConfig
 
 __all__ = ["LABEL", "TEXT", "ExampleGen"]
@@ -28,8 +26,6 @@ logger = logging.getLogger(__name__)
 
 TEXT, LABEL = "text", "label"
 TRAIN, VALID, EVAL = "train", "valid", "eval"
-# The settings that say which tables to read, and how.
-TABLE_SETTINGS = ("train", "valid", "test", "labels", "encoding", "text_column", "label_column")
 _HOLD_OUT_ONE_IN = 5
 
 Row = tuple[str, str]
@@ -37,8 +33,7 @@ Row = tuple[str, str]
 
 def split_rows(config: ClassifyConfig) -> dict[str, list[Row]]:
     """The (text, label) rows of each split. `eval` is the test table, or else a fifth of the training one."""
-    with local_files(config) as local:
-        tables = read_tables(local, input_files(local))
+    tables = read_inputs(config).tables
     rows = {name: list(zip(table.texts, table.labels, strict=True)) for name, table in tables.items()}
     rows[TRAIN], rows[EVAL] = (rows[TRAIN], rows.pop("test")) if "test" in rows else hold_out(rows[TRAIN])
     if not rows[EVAL]:
@@ -99,27 +94,30 @@ class ExampleGen(QueryBasedExampleGen):
         self.training_splits = [TRAIN, VALID] if config.valid else [TRAIN]
         splits = [{"name": split, "pattern": split} for split in (*self.training_splits, EVAL)]
         settings = struct_pb2.Struct()
-        settings.update({name: getattr(config, name) for name in TABLE_SETTINGS})
+        settings.update(config.settings_of(TableOptions) | config.settings_of(LabelOptions))
+        # With the export folder, which reading tries, the first step refuses what the last could not write.
+        settings.update({name: getattr(config, name) for name in ("train", "valid", "test", "export_dir")})
         custom_config = tfx.proto.CustomConfig()
         custom_config.custom_config.Pack(settings)
         super().__init__(tfx.proto.Input(splits=splits), custom_config=custom_config)
 
 
-def with_examples(config: ClassifyConfig, folder: Path, **tables: Iterable[str]) -> ClassifyConfig:
-    """`config` on examples in the place of its own tables, as in `train=[".../Split-train/*"]`.
-
-    Each is copied to a table in `folder`.
-    """
-    settings: dict[str, Any] = dict.fromkeys(TABLE_SETTINGS)
-    settings |= {"encoding": "utf-8", "text_column": TEXT, "label_column": LABEL}
-    for name, patterns in tables.items():
-        if files := [file for pattern in patterns for file in tf.io.gfile.glob(pattern)]:
-            settings[name] = str(folder / f"{name}.jsonl")
-            with Path(settings[name]).open("w", encoding="utf-8") as table:
-                # Beam shuffles what it writes, and a seed must give the same model each time.
-                for text, label in sorted(_read_rows(files), key=_fingerprint):
-                    print(json.dumps({TEXT: text, LABEL: label}), file=table)
-    return replace(config, **settings)
+def read_examples(**patterns: Iterable[str]) -> dict[str, LabelledTexts]:
+    """A table for each name whose patterns match files, as in `train=[".../Split-train/*"]`."""
+    tables = {}
+    for name in patterns:
+        files = [file for pattern in patterns[name] for file in tf.io.gfile.glob(pattern)]
+        # Beam shuffles what it writes, and a seed must give the same model each time.
+        if rows := sorted(_read_rows(files), key=_fingerprint):
+            tables[name] = LabelledTexts([text for text, _ in rows], [label for _, label in rows])
+    # Another ExampleGen than ours has checked nothing.
+    known = set(tables[TRAIN].labels if TRAIN in tables else ())
+    if len(known) < 2:
+        raise UserError(f"The training examples need two labels or more, but they have {sorted(known)}.")
+    for name, table in tables.items():
+        if unknown := set(table.labels) - known:
+            raise UserError(f"The {name} examples have the label {min(unknown)!r}, but no training one does.")
+    return tables
 
 
 def _fingerprint(row: Row) -> bytes:

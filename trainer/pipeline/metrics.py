@@ -55,7 +55,8 @@ class _CountAnswers(beam.CombineFn):
             value.get(self.model_name, value) if isinstance(value, dict) else value
             for value in (row.label, row.prediction)
         )
-        confusion[np.asarray(label).item().decode(), np.asarray(outputs["emoji"]).item().decode()] += 1
+        answer = np.ravel(outputs["top_emojis"])[0]  # `emoji` is empty where a model abstains.
+        confusion[np.asarray(label).item().decode(), answer.decode()] += 1
         return confusion
 
     def merge_accumulators(self, confusions: Iterable[Confusion]) -> Confusion:

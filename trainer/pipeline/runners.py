@@ -1,8 +1,7 @@
-"""Running the pipeline on this machine, and compiling it for Kubeflow Pipelines or Vertex AI."""
+"""Running the pipeline on this machine, and compiling it for Vertex AI."""
 
 import logging
 import posixpath
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,9 @@ from preprocessing.errors import UserError, named
 from preprocessing.files.addresses import default_export_dir, has_scheme
 from preprocessing.files.atomic import replacing
 from preprocessing.files.downloads import CORPORA, VECTORS
+from preprocessing.files.staging import check_destinations, path_settings
 from preprocessing.files.transfer import reporting_failure
+from preprocessing.settings import Config
 from serving.export.versions import list_versions
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
@@ -46,6 +47,7 @@ def run_pipeline(
     config: PipelineConfig, embed_config: EmbedConfig, classify_config: ClassifyConfig
 ) -> PipelineResult:
     """Run every step in this process, with the metadata in JOB_DIR/metadata.sqlite."""
+    check_destinations(classify_config)
     export_dir = classify_config.export_dir or default_export_dir()
     with reporting_failure(f"use {export_dir} for {named('export_dir')}"):
         versions = list_versions(export_dir)
@@ -78,17 +80,18 @@ def compile_pipeline(
     output: Path,
     image: str,
 ) -> None:
-    """Write a Vertex AI pipeline job (.json) or a Kubeflow pipeline (.yaml), whose steps run in `image`."""
-    if output.suffix not in (".json", ".yaml", ".yml"):
+    """Write a Vertex AI pipeline job, whose steps run in `image`."""
+    if output.suffix != ".json":
         raise UserError(
-            f"{named('compile')} takes a .json file for Vertex AI or a .yaml for Kubeflow, not {output}."
+            f"{named('compile')} takes a .json file for Vertex AI, not {output}. A .yaml file would lose "
+            f"{named('job_dir')}, and Kubeflow Pipelines cannot run the step that finds the last blessed model."
         )
-    for name, path in _paths(config, embed_config, classify_config):
-        if path and not (has_scheme(path) or posixpath.isabs(path) or path in CORPORA | VECTORS):
-            raise UserError(
-                f"Each step runs in a container of its own, where {named(name)} {path} means nothing. "
-                "Give an address such as gs://bucket/folder, or the absolute path of a shared mount."
-            )
+    if config.job_dir.startswith(("s3://", "az://")):
+        raise UserError(f"TFX cannot open {config.job_dir}. Give a gs:// address as {named('job_dir')}.")
+    _check_reachable(config)
+    # TFX chooses where the stages work, and where the vectors go.
+    _check_reachable(replace(embed_config, job_dir=None, output=None))
+    _check_reachable(replace(classify_config, job_dir=None))
     kubeflow = tfx.orchestration.experimental
     options = kubeflow.KubeflowV2DagRunnerConfig(default_image=image, use_pipeline_spec_2_1=True)
     with replacing(output) as partial:
@@ -96,12 +99,11 @@ def compile_pipeline(
         runner.run(create_pipeline(config, embed_config, classify_config))
 
 
-def _paths(
-    config: PipelineConfig, embed_config: EmbedConfig, classify_config: ClassifyConfig
-) -> Iterator[tuple[str, str | None]]:
-    yield from (("job_dir", config.job_dir), ("schema", config.schema))
-    yield from (("corpus", path) for path in embed_config.corpus)
-    yield "init_vectors", embed_config.init_vectors
-    yield "export_dir", classify_config.export_dir or default_export_dir()
-    for name in ("train", "valid", "test", "labels", "vectors"):
-        yield name, getattr(classify_config, name)
+def _check_reachable(config: Config) -> None:
+    for name, value, _ in path_settings(config):
+        for path in value if isinstance(value, tuple) else [value]:
+            if path and not (has_scheme(path) or posixpath.isabs(path) or path in CORPORA | VECTORS):
+                raise UserError(
+                    f"Each step runs in a container of its own, where {named(name)} {path} means nothing. "
+                    "Give an address such as gs://bucket/folder, or the absolute path of a shared mount."
+                )

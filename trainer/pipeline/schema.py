@@ -6,7 +6,6 @@ A schema that is inferred afresh fits any data, and the ExampleValidator reports
 import logging
 import posixpath
 
-import tensorflow as tf
 import tensorflow_data_validation as tfdv
 from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
@@ -18,7 +17,9 @@ from tfx.types.artifact_utils import decode_split_names, get_split_uri
 from tfx.types.standard_artifacts import ExampleAnomalies, Schema
 
 from preprocessing.errors import UserError
-from preprocessing.files.transfer import reporting_failure
+from preprocessing.files.addresses import exists, read_bytes
+from preprocessing.files.atomic import replacing
+from preprocessing.files.transfer import reporting_failure, writing_folder
 from trainer.pipeline.examples import TEXT
 
 __all__ = ["AnomalyGate", "SchemaKeeper"]
@@ -32,7 +33,7 @@ def SchemaKeeper(  # noqa: N802
 ) -> None:
     """Give the schema at `path`. If there is none yet, the inferred one is written there first."""
     with reporting_failure(f"use the schema {path}"):
-        if not tf.io.gfile.exists(path):
+        if not exists(path):
             _write(_with_any_text(read_schema(posixpath.join(inferred.uri, SCHEMA_FILE))), path)
             logger.info("Later runs must fit %s, which you may edit.", path)
         _write(read_schema(path), posixpath.join(schema.uri, SCHEMA_FILE))
@@ -42,10 +43,8 @@ def SchemaKeeper(  # noqa: N802
 def AnomalyGate(anomalies: InputArtifact[ExampleAnomalies], schema_path: Parameter[str]) -> None:  # noqa: N802
     """Stop the run if the ExampleValidator found anything."""
     for split in decode_split_names(anomalies.split_names):
-        with tf.io.gfile.GFile(
-            posixpath.join(get_split_uri([anomalies], split), ANOMALIES_FILE), "rb"
-        ) as file:
-            found = anomalies_pb2.Anomalies.FromString(file.read())
+        path = posixpath.join(get_split_uri([anomalies], split), ANOMALIES_FILE)
+        found = anomalies_pb2.Anomalies.FromString(read_bytes(path))
         problems = [f"{feature}: {info.description}" for feature, info in sorted(found.anomaly_info.items())]
         if found.HasField("dataset_anomaly_info"):
             problems.append(found.dataset_anomaly_info.description)
@@ -66,14 +65,13 @@ def _with_any_text(schema: schema_pb2.Schema) -> schema_pb2.Schema:
 
 
 def read_schema(path: str) -> schema_pb2.Schema:
-    with tf.io.gfile.GFile(path, "rb") as file:
-        try:
-            return text_format.Parse(file.read().decode("utf-8-sig"), schema_pb2.Schema())
-        except (text_format.ParseError, UnicodeDecodeError) as error:
-            raise UserError(f"{path} is not a schema in UTF-8 text: {error}. Mend or delete it.") from None
+    try:
+        return text_format.Parse(read_bytes(path).decode("utf-8-sig"), schema_pb2.Schema())
+    except (text_format.ParseError, UnicodeDecodeError) as error:
+        raise UserError(f"{path} is not a schema in UTF-8 text: {error}. Mend or delete it.") from None
 
 
 def _write(schema: schema_pb2.Schema, path: str) -> None:
-    tf.io.gfile.makedirs(posixpath.dirname(path) or ".")
-    with tf.io.gfile.GFile(path, "w") as file:
-        file.write(text_format.MessageToString(schema, as_utf8=True))
+    parent, name = posixpath.split(path)
+    with writing_folder(parent) as folder, replacing(folder / name) as partial:
+        partial.write_text(text_format.MessageToString(schema, as_utf8=True), "utf-8")

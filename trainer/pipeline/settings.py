@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from preprocessing.errors import UserError, named
 from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.embedding.recipes import MODELS
 
-__all__ = ["classify_config", "embed_config", "to_settings"]
+__all__ = ["check_supported", "classify_config", "embed_config", "to_settings"]
 
 
 def to_settings(config: ClassifyConfig | EmbedConfig) -> dict[str, Any]:
@@ -16,9 +17,18 @@ def to_settings(config: ClassifyConfig | EmbedConfig) -> dict[str, Any]:
     return {selector: getattr(config, selector), **asdict(config)}
 
 
+def check_supported(settings: Mapping[str, Any]) -> None:
+    if settings.get("multi_label"):
+        raise UserError(
+            f"The pipeline compares models on one label a row, so it cannot take {named('multi_label')}. "
+            "Train such a model with `emojify run`."
+        )
+
+
 def classify_config(settings: Mapping[str, Any] | None) -> ClassifyConfig:
     """The config for settings such as `{"architecture": "classic", "epochs": 20}`. Any may be left out."""
     settings = dict(settings or {})
+    check_supported(settings)
     return ARCHITECTURES[settings.pop("architecture", next(iter(ARCHITECTURES)))](**settings)
 
 

@@ -19,9 +19,10 @@ from typing import Any
 from tfx import v1 as tfx
 
 from preprocessing.files.transfer import upload_folder, writing_folder
+from trainer.classifier.inputs import Inputs, read_inputs
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.tune import SearchConfig
-from trainer.pipeline.examples import VALID, with_examples
+from trainer.pipeline.examples import VALID, read_examples
 from trainer.pipeline.settings import classify_config
 from trainer.pipeline.vectors import VECTORS_FILE
 from trainer.stages.classify import classify
@@ -33,10 +34,10 @@ __all__ = ["run_fn", "tuner_fn"]
 def run_fn(fn_args: tfx.components.FnArgs) -> None:
     """Run the classifier stage, with the Trainer's `model_run` artifact as its job folder."""
     with TemporaryDirectory() as scratch, writing_folder(fn_args.model_run_dir) as job_dir:
-        config = _config(fn_args, fn_args.custom_config, Path(scratch))
+        config = _config(fn_args, fn_args.custom_config, scratch)
         if fn_args.hyperparameters:
             config = with_hyperparameters(config, fn_args.hyperparameters["values"])
-        result = classify(replace(config, job_dir=str(job_dir), export_dir=scratch))
+        result = classify(replace(config, job_dir=str(job_dir)), _inputs(fn_args, config))
         upload_folder(Path(result.export_path), fn_args.serving_model_dir)
 
 
@@ -45,17 +46,23 @@ def tuner_fn(fn_args: tfx.components.FnArgs) -> tfx.components.TunerFnResult:
     settings = dict(fn_args.custom_config or {})
     max_trials = settings.pop("max_trials", SearchConfig().max_trials)
     with TemporaryDirectory() as scratch:
-        tuner = classifier_tuner(_config(fn_args, settings, Path(scratch)), fn_args.working_dir, max_trials)
+        config = _config(fn_args, settings, scratch)
+        tuner = classifier_tuner(config, fn_args.working_dir, max_trials, _inputs(fn_args, config))
     return tfx.components.TunerFnResult(tuner, fit_kwargs={})
 
 
 def _config(
-    fn_args: tfx.components.FnArgs, settings: Mapping[str, Any] | None, scratch: Path
+    fn_args: tfx.components.FnArgs, settings: Mapping[str, Any] | None, scratch: str
 ) -> ClassifyConfig:
+    """Only the Pusher writes to the user's export folder."""
+    config = replace(classify_config(settings), export_dir=scratch)
+    if fn_args.base_model:
+        config = replace(config, vectors=posixpath.join(fn_args.base_model, VECTORS_FILE))
+    return config
+
+
+def _inputs(fn_args: tfx.components.FnArgs, config: ClassifyConfig) -> Inputs:
     """The Evaluator judges by the eval split, so it is only ever scored, and nothing is chosen on it."""
     valid = [files for files in fn_args.train_files if posixpath.dirname(files).endswith(f"/Split-{VALID}")]
     train = [files for files in fn_args.train_files if files not in valid]
-    config = classify_config(settings)
-    if fn_args.base_model:
-        config = replace(config, vectors=posixpath.join(fn_args.base_model, VECTORS_FILE))
-    return with_examples(config, scratch, train=train, valid=valid, test=fn_args.eval_files)
+    return read_inputs(config, read_examples(train=train, valid=valid, test=fn_args.eval_files))

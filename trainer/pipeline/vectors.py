@@ -4,7 +4,6 @@ import json
 import posixpath
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tfx import v1 as tfx
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
@@ -12,12 +11,12 @@ from tfx.types.artifact_utils import get_split_uri
 from tfx.types.standard_artifacts import Examples, Model
 from tfx.utils.path_utils import serving_model_dir
 
-from preprocessing.files.staging import local_files
 from preprocessing.files.transfer import writing_folder
-from preprocessing.vectors import read_vectors, write_vectors
-from trainer.pipeline.examples import TRAIN, with_examples
+from preprocessing.vectors import write_vectors
+from trainer.classifier.inputs import read_inputs
+from trainer.pipeline.examples import TRAIN, read_examples
 from trainer.pipeline.settings import classify_config, embed_config
-from trainer.stages.run import vectors_for
+from trainer.stages.run import with_trained_vectors
 
 __all__ = ["Vectors"]
 
@@ -37,11 +36,12 @@ def Vectors(  # noqa: N802
     """
     embedding = embed_config(json.loads(embed_settings))
     given = classify_config(json.loads(classify_settings))
-    with TemporaryDirectory() as scratch, writing_folder(vectors.uri) as job_dir:
-        train = [posixpath.join(get_split_uri([examples], TRAIN), "*")]
+    tables = read_examples(train=[posixpath.join(get_split_uri([examples], TRAIN), "*")])
+    with writing_folder(vectors.uri) as job_dir:
         output = Path(serving_model_dir(str(job_dir)), VECTORS_FILE)
-        config = replace(with_examples(given, Path(scratch), train=train), job_dir=str(job_dir))
-        with local_files(config) as config:
-            path = vectors_for(replace(embedding, output=str(output)), config)
-            if not output.exists():  # They are the user's, or the starter vectors as they are.
-                write_vectors(read_vectors(path, max_vocab=given.max_vocab), output)
+        config = replace(given, job_dir=str(job_dir))
+        found = with_trained_vectors(
+            read_inputs(config, tables), replace(embedding, output=str(output)), config
+        )
+        if found.vectors is not None and not output.exists():  # They are the user's, or the starter vectors.
+            write_vectors(found.vectors, output)

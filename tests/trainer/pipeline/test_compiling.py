@@ -1,4 +1,4 @@
-"""The definitions for Kubeflow Pipelines and Vertex AI. No cluster runs them here."""
+"""The definition for Vertex AI. No cluster runs it here."""
 
 import json
 import subprocess
@@ -7,13 +7,12 @@ from dataclasses import replace
 
 import pytest
 import tensorflow as tf
-import yaml
 from google.protobuf import json_format
 from kfp.pipeline_spec import pipeline_spec_pb2
 from tfx.utils.import_utils import import_class_by_path
 
 from preprocessing.errors import UserError
-from tests.trainer.pipeline.inputs import ROWS, write_table
+from tests.trainer.pipeline.inputs import ROWS
 from trainer.configs.classify import HybridConfig
 from trainer.configs.embed import GloveConfig
 from trainer.configs.pipeline import PipelineConfig
@@ -25,11 +24,11 @@ CLASSIFIER = HybridConfig(export_dir="ram://bucket/models")
 
 def compiled(path, pipeline=PIPELINE, embedding=None, classifier=CLASSIFIER):
     compile_pipeline(pipeline, embedding or GloveConfig(), classifier, path, "team/emojify:1")
-    return path.read_text()
+    return json.loads(path.read_text())
 
 
-def test_the_kubeflow_definition_is_valid_and_trains_only_on_checked_data(tmp_path):
-    definition = yaml.safe_load(compiled(tmp_path / "pipeline.yaml"))
+def test_the_definition_is_valid_and_trains_only_on_checked_data(tmp_path):
+    definition = compiled(tmp_path / "pipeline.json")["pipelineSpec"]
     tasks = json_format.ParseDict(definition, pipeline_spec_pb2.PipelineSpec()).root.dag.tasks
     assert "AnomalyGate" in tasks["Vectors"].dependent_tasks
     assert {"Vectors", "Tuner"} <= set(tasks["Trainer"].dependent_tasks)
@@ -38,7 +37,7 @@ def test_the_kubeflow_definition_is_valid_and_trains_only_on_checked_data(tmp_pa
 
 
 def test_every_step_of_the_vertex_job_names_the_image_and_code_that_it_has(tmp_path):
-    job = json.loads(compiled(tmp_path / "pipeline.json"))
+    job = compiled(tmp_path / "pipeline.json")
     assert job["runtimeConfig"]["gcsOutputDirectory"] == PIPELINE.job_dir
     executors = job["pipelineSpec"]["deploymentSpec"]["executors"].values()
     steps = [executor["container"] for executor in executors if "container" in executor]
@@ -48,9 +47,27 @@ def test_every_step_of_the_vertex_job_names_the_image_and_code_that_it_has(tmp_p
         assert import_class_by_path(step["args"][1]).Do
 
 
+def test_each_root_has_a_name_and_so_a_baseline_of_its_own(tmp_path):
+    def name(**settings):
+        job = compiled(tmp_path / "pipeline.json", replace(PIPELINE, **settings))
+        return job["pipelineSpec"]["pipelineInfo"]["name"]
+
+    assert name(job_dir="ram://bucket/a") == name(job_dir="ram://bucket/a/") != name(job_dir="ram://bucket/b")
+    assert name(name="emojify") == "emojify"
+
+
+def test_a_definition_for_kubeflow_is_refused(tmp_path):
+    with pytest.raises(UserError, match="Kubeflow Pipelines cannot run"):
+        compiled(tmp_path / "pipeline.yaml")
+
+
 def test_the_first_step_runs_from_its_compiled_arguments(tmp_path):
-    classifier = replace(CLASSIFIER, train=write_table(tmp_path / "train.csv", ROWS))
-    definition = yaml.safe_load(compiled(tmp_path / "pipeline.yaml", classifier=classifier))
+    (tmp_path / "train.csv").write_text(
+        "a;b;c\n" + "".join(f"{label};x;{text}\n" for text, label in ROWS), "utf-16"
+    )
+    options = {"encoding": "utf-16", "text_column": "c", "label_column": "a"}
+    classifier = replace(CLASSIFIER, train=str(tmp_path / "train.csv"), **options)
+    definition = compiled(tmp_path / "pipeline.json", classifier=classifier)["pipelineSpec"]
     parameters = definition["root"]["dag"]["tasks"]["ExampleGen"]["inputs"]["parameters"]
     output = definition["components"]["ExampleGen"]["outputDefinitions"]["artifacts"]["examples"]
     artifact = {"name": "examples", "type": output["artifactType"], "uri": str(tmp_path / "examples")}
@@ -72,6 +89,7 @@ def test_the_first_step_runs_from_its_compiled_arguments(tmp_path):
     ("changes", "message"),
     [
         ({"pipeline": PipelineConfig()}, "`job_dir` jobs/pipeline means nothing"),
+        ({"pipeline": PipelineConfig(job_dir="s3://bucket/pipeline")}, "TFX cannot open s3://"),
         ({"classifier": replace(CLASSIFIER, train="train.csv")}, "`train` train.csv"),
         ({"classifier": replace(CLASSIFIER, vectors="words.bin")}, "`vectors` words.bin"),
         ({"embedding": GloveConfig(corpus=("text8", "books/"))}, "`corpus` books/"),

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import tensorflow as tf
 from tfx import v1 as tfx
 
 from preprocessing.errors import UserError
@@ -11,9 +14,10 @@ from serving.saved_model import ExportedModel
 from tests.trainer.pipeline.inputs import QUICK, ROWS, TELLING, write_table, write_word_vectors
 from trainer.configs.classify import HybridConfig
 from trainer.pipeline.definition import IN_PROCESS_BEAM
-from trainer.pipeline.examples import hold_out, split_rows
-from trainer.pipeline.metrics import scores
+from trainer.pipeline.examples import _example, hold_out, read_examples, split_rows
+from trainer.pipeline.metrics import _CountAnswers, scores
 from trainer.pipeline.schema import read_schema
+from trainer.pipeline.settings import classify_config
 
 
 def test_scores_against_a_worked_example():
@@ -26,6 +30,31 @@ def test_scores_against_a_worked_example():
 
 def test_always_giving_the_commonest_label_counts_as_guessing():
     assert scores(Counter({("a", "a"): 900, ("b", "a"): 100}))["guessing_p_value"] > 0.5
+
+
+def test_a_model_that_abstains_is_judged_on_its_best_label():
+    outputs = {"emoji": np.array(b""), "top_emojis": np.array([b"a", b"b"], object)}
+    row = SimpleNamespace(label=np.array([b"a"]), prediction=outputs)
+    assert _CountAnswers("").add_input(Counter(), row) == {("a", "a"): 1}
+
+
+def test_several_labels_a_row_are_refused_by_name():
+    with pytest.raises(UserError, match="cannot take `multi_label`"):
+        classify_config({"multi_label": True})
+
+
+def test_examples_are_read_in_one_order_and_held_to_the_training_labels(tmp_path):
+    def written(name, rows):
+        with tf.io.TFRecordWriter(str(tmp_path / name)) as writer:
+            for row in rows:
+                writer.write(_example(row).SerializeToString())
+        return [str(tmp_path / name)]
+
+    tables = read_examples(train=written("a", ROWS), valid=[])
+    assert tables == read_examples(train=written("b", ROWS[::-1]))
+    assert sorted(zip(tables["train"].texts, tables["train"].labels, strict=True)) == sorted(ROWS)
+    with pytest.raises(UserError, match="test examples have the label 'new'"):
+        read_examples(train=written("a", ROWS), test=written("c", [("hello", "new")]))
 
 
 def test_a_row_stays_on_its_side_as_the_table_grows():

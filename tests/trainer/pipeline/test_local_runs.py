@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from tfx.orchestration.metadata import Metadata, sqlite_metadata_connection_config
 
 from preprocessing.errors import UserError
 from serving.export.card import read_card
@@ -66,6 +67,11 @@ def test_a_good_model_is_pushed_and_keeps_the_exports_contract(project, first_ru
         assert model.card["scores"]["validation"]["rows"] == len(WORDS)
 
 
+def test_a_root_keeps_the_name_that_released_roots_have_their_baseline_under(project, first_run):
+    with Metadata(sqlite_metadata_connection_config(str(project.root / "metadata.sqlite"))) as metadata:
+        assert [context.name for context in metadata.store.get_contexts_by_type("pipeline")] == ["emojify"]
+
+
 def test_a_worse_model_is_not_pushed(project, first_run):
     result = project.run("lunch", "adore", min_score=0.7)
     assert result.export_path is None
@@ -73,7 +79,7 @@ def test_a_worse_model_is_not_pushed(project, first_run):
     assert result.baseline_scores == first_run.scores
     assert sorted(result.objections) == [
         "Its macro_f1 is no higher than the last blessed model's.",
-        "Its macro_f1 of 0.667 is below --min-score.",
+        "Its macro_f1 of 0.667 is below `min_score`.",
     ]
     assert list_versions(project.exports) == [1]
 
