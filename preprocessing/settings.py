@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from preprocessing.errors import UserError, named
 
-# What a stage does with a path: it reads it, writes that file, adds a version there, or works in it.
-PathUse = Literal["read", "write", "export", "work"]
+# What a stage does with a path: it reads it, writes that file, adds a version there, keeps its job there,
+# or works on it where it lies.
+PathUse = Literal["read", "write", "export", "job", "work"]
 
 
 @dataclass(frozen=True)

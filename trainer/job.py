@@ -15,7 +15,7 @@ import filelock
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.formats import check_format
-from preprocessing.files.transfer import require_writable
+from preprocessing.files.transfer import require_local, require_writable
 from preprocessing.settings import about
 from trainer.configs.base import StageConfig
 
@@ -148,11 +148,10 @@ def _differences(recorded: dict[str, Any], wanted: dict[str, Any]) -> Iterator[s
 def job_folder(job_dir: str | None) -> Path:
     """Make the named folder if it is missing or, with no name, a new jobs/TIMESTAMP."""
     if job_dir is not None:
-        if "://" in job_dir:
-            raise UserError(f"{named('job_dir')} must be a local folder, but it is {job_dir}.")
-        require_writable(Path(job_dir), "job_dir")
-        Path(job_dir).mkdir(parents=True, exist_ok=True)
-        return Path(job_dir)
+        path = require_local(job_dir, "job_dir")
+        require_writable(path, "job_dir")
+        path.mkdir(parents=True, exist_ok=True)
+        return path
     stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
     for attempt in count(1):
         path = Path("jobs", stamp if attempt == 1 else f"{stamp}-{attempt}")

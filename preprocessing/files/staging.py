@@ -22,6 +22,7 @@ from preprocessing.files.transfer import (
     mirror,
     mirror_matches,
     reporting_failure,
+    require_local,
     require_writable,
     upload,
 )
@@ -83,9 +84,11 @@ def path_settings(config: Config) -> Iterator[tuple[str, Any, PathUse]]:
 
 
 def check_destinations(config: Config) -> None:
-    """Refuse an output or an export folder that cannot be written. `local_files` begins with this."""
+    """Refuse a destination that cannot be written. `local_files` begins with this."""
     for name, value, use in path_settings(config):
-        if use == "export":
+        if use == "job" and value:
+            require_local(value, name)
+        elif use == "export":
             require_writable(value, name)
         elif use == "write" and value:
             if value.endswith("/") or ((path := local_path(value)) and path.is_dir()):

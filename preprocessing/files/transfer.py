@@ -27,6 +27,16 @@ def reporting_failure(action: str) -> Iterator[None]:
         raise UserError(f"Could not {action}: {cause}.") from error
 
 
+def require_local(folder: str, setting: str) -> Path:
+    """The path of a folder whose files are locked, renamed and mapped, which no object store allows."""
+    if (path := local_path(folder)) is None:
+        raise UserError(
+            f"{named(setting)} must be a local folder, but it is {folder}. "
+            "To keep it when the machine goes, name one on a disk that stays."
+        )
+    return path
+
+
 def require_writable(folder: str | Path, setting: str) -> None:
     """Refuse a folder that cannot be made or written, before any time is spent on what would go there."""
     if (local := local_path(folder)) is not None:

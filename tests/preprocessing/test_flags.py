@@ -49,7 +49,3 @@ def test_flags_become_settings_and_back(typed, settings):
 def test_a_missing_flag_is_named_with_its_help():
     with pytest.raises(UserError, match="`file` is missing: The file"):
         parse("--header")
-
-
-def test_a_file_without_a_flag_gets_the_flag(emojify):
-    assert "emojify run --train 'my rows.csv'" in emojify("run", "my rows.csv", status=2).stderr

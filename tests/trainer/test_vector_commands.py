@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from preprocessing.files.addresses import read_bytes
 from preprocessing.vectors import read_vectors
 from tests.stores import get, put
 
@@ -54,6 +55,8 @@ def test_addresses_are_read_and_written(ask, s3_bucket):
     assert get(vectors).startswith("5 3\nman ")
     put(pairs := f"{s3_bucket}/pairs", "man woman 1\nman king 2\nking queen 3\n")
     assert ask("evaluate", "--pairs", pairs, vectors=vectors).stdout.startswith(f"{pairs}: spearman 1.0000")
+    ask("neighbors", "king", "--plot", plot := f"{s3_bucket}/plot.png", vectors=vectors)
+    assert read_bytes(plot).startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(

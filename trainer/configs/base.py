@@ -12,7 +12,7 @@ from preprocessing.text.rules import TOKENIZER_VERSION, Tokenizer
 class StageConfig(TableOptions):
     job_dir: str | None = path_setting(
         "Folder for logs, checkpoints and the model; name it again to resume. By default jobs/TIMESTAMP.",
-        use="work",
+        use="job",
     )
     seed: int = setting("Seed of every random choice.", 0, at_least=0, at_most=2**31 - 1)
     tokenizer: Literal["standard", "whitespace"] = setting(

@@ -8,7 +8,7 @@ import pytest
 
 from preprocessing.errors import UserError
 from preprocessing.files import staging
-from preprocessing.files.addresses import default_export_dir, exists, folder_bytes, list_files
+from preprocessing.files.addresses import default_export_dir, exists, file_system, folder_bytes, list_files
 from preprocessing.files.transfer import download, writing_folder
 from preprocessing.settings import Config, path_setting, setting
 from tests.stores import forbid_writing, get, put
@@ -20,6 +20,7 @@ class Files(Config):
     train: str | None = path_setting("")
     output: str | None = path_setting("", use="write")
     export_dir: str | None = path_setting("", use="export")
+    job_dir: str | None = path_setting("", use="job")
     note: str = setting("", "ram://is/no/path")
 
 
@@ -106,6 +107,7 @@ def test_a_folder_is_filled_in_place_or_copied_out_at_the_end(bucket, tmp_path):
         ({"train": "ram://nothing/train.csv"}, "Could not read `train` ram://nothing/train.csv"),
         ({"corpus": ("ram://nothing/*.txt",)}, "Nothing matches `corpus`"),
         ({"train": "nosuch://data/train.csv"}, "`train`.*'nosuch' not implemented.*mount"),
+        ({"train": "ram://nothing/a.csv", "job_dir": "ram://jobs/1"}, "`job_dir` must be a local folder"),
         ({"output": "nosuch://data/v.bin"}, "`output`.*mount"),
         ({"export_dir": "nosuch://data/models"}, "`export_dir`.*mount"),
         ({"export_dir": f"{__file__}/models"}, "is a file, not a folder.*`export_dir`"),
@@ -141,6 +143,14 @@ def test_a_missing_extra_is_named_with_its_command(scheme, extra, monkeypatch):
     monkeypatch.setattr(fsspec, "url_to_fs", not_installed)
     with pytest.raises(UserError, match=rf"pip install '\.\[{extra}\]'"):
         exists(f"{scheme}://data/train.csv")
+
+
+def test_gs_is_tensorflows_own_and_needs_no_extra():
+    import tensorflow as tf
+
+    assert "gs" in tf.io.gfile.get_registered_schemes()
+    with file_system("gs://bucket/folder/") as (store, name):  # Nothing is sent before a call.
+        assert (type(store).__name__, name) == ("GFileSystem", "gs://bucket/folder")
 
 
 def test_logs_are_copied_during_a_run_and_after_one_that_fails(bucket, tmp_path, monkeypatch):
