@@ -16,6 +16,7 @@ from trainer.cli.app import app
 from trainer.cli.report import percents, show_table
 from trainer.cli.run import RUN_FLAGS, configs
 from trainer.configs.pipeline import CompileConfig, PipelineConfig
+from trainer.pipeline.settings import check_supported, to_settings
 
 if TYPE_CHECKING:
     from trainer.pipeline.runners import PipelineResult
@@ -30,6 +31,7 @@ def pipeline(**given: Any) -> None:
     """Check the data, train, and push the model if it beats the last one, as a TFX pipeline."""
     config, target = config_from(PipelineConfig, given), config_from(CompileConfig, given)
     stages = configs({name: value for name, value in given.items() if name not in _OWN_FLAGS})
+    check_supported(to_settings(stages[1]))
     if find_spec("tfx") is None:
         raise UserError(
             "The pipeline needs TFX. In a clone, run: pip install '.[tfx]'\n"

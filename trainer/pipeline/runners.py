@@ -83,8 +83,9 @@ def compile_pipeline(
     """Write a Vertex AI pipeline job, whose steps run in `image`."""
     if output.suffix != ".json":
         raise UserError(
-            f"{named('compile')} takes a .json file for Vertex AI, not {output}. A .yaml file would lose "
-            f"{named('job_dir')}, and Kubeflow Pipelines cannot run the step that finds the last blessed model."
+            f"{named('compile')} takes a .json file for Vertex AI, not {output}. "
+            "Kubeflow Pipelines cannot run the step that finds the last blessed model, "
+            "so there, run `emojify pipeline` as one step."
         )
     if config.job_dir.startswith(("s3://", "az://")):
         raise UserError(f"TFX cannot open {config.job_dir}. Give a gs:// address as {named('job_dir')}.")
