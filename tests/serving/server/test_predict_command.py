@@ -10,7 +10,7 @@ def test_an_export_and_its_server_give_the_same_rows(emojify, server, tiny_expor
     texts = ["x" * (row % 7) for row in range(600)]
     (tmp_path / "in.txt").write_text("\n".join(texts) + "\n")
     local = emojify("predict", "--input", "in.txt", "--export-dir", tiny_export, "--format", "jsonl")
-    assert local.stderr == ""
+    assert local.stderr == "in.txt: 600 rows of plain lines, 86 of them with no text. The first is ''.\n"
     emojify("predict", "--input", "in.txt", "--url", server.url, "--output", "out.jsonl")
     assert (tmp_path / "out.jsonl").read_text() == local.stdout
     rows = [json.loads(line) for line in local.stdout.splitlines()]
@@ -27,11 +27,24 @@ def test_a_column_of_a_table_becomes_csv(emojify, server, tmp_path):
     (tmp_path / "in.csv").write_text('id;note\n1;"été; ok"\n2;\n3;=A11\n', encoding="cp1252")
     flags = ["--text-column", "note", "--encoding", "cp1252", "--url", server.url]
     assert emojify("predict", "--input", "in.csv", *flags).stdout.splitlines() == [
-        "text,emoji,score",
-        '"été; ok","\'=1+1",0.6',
-        '"","❤️",0.6',
-        '"\'=A11","\'=1+1",0.6',
+        'text,emoji,score,"id","note"',
+        '"été; ok","\'=1+1",0.6,"1","été; ok"',
+        '"","❤️",0.6,"2",""',
+        '"\'=A11","\'=1+1",0.6,"3","\'=A11"',
     ]
+
+
+@pytest.mark.parametrize("typed", ["", "-", "--input -"])
+def test_standard_input_is_read_and_its_text_and_keys_are_kept(emojify, server, typed):
+    flags = ["--url", server.url, "--format", "jsonl"]
+    row = json.loads(emojify("predict", *typed.split(), *flags, input='{"id": 7, "text": " hi "}\n').stdout)
+    assert (row["text"], row["emoji"], row["id"]) == (" hi ", "=1+1", 7)
+
+
+def test_what_a_killed_run_left_is_removed_by_the_next(emojify, server, tmp_path):
+    (tmp_path / ".partial-999999999-out.csv").write_text("half")
+    emojify("predict", "hi", "--output", "out.csv", "--url", server.url)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
 
 
 def test_a_failure_part_way_leaves_the_earlier_output_whole(emojify, server, tmp_path):
@@ -57,6 +70,7 @@ def test_a_server_that_is_down_is_named_and_nothing_is_printed(emojify):
     [
         ("", "either sentences or --input"),
         ("hi --input in.txt", "either sentences or --input"),
+        ("in.txt", "as in: emojify predict --input in.txt"),
         ("hi --export-dir a --url b", "not both"),
         ("--input missing.txt", "missing.txt does not exist"),
         ("--input in.txt --output in.txt", "would replace the input"),

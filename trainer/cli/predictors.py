@@ -1,0 +1,65 @@
+"""The two things that can answer `predict`: an export in this process, and a server."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import TYPE_CHECKING
+
+from preprocessing.console import import_tensorflow_quietly
+from preprocessing.errors import UserError
+from preprocessing.files.addresses import default_export_dir
+from serving.client import Answer, Client, LabelPrediction, Prediction, chunks
+
+if TYPE_CHECKING:
+    from serving.saved_model import ExportedModel
+
+CHUNK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`is_selective` says that the model is known to abstain, or to give several labels."""
+
+    predict: Callable[[list[str]], list[Prediction]]
+    labels: Callable[[list[str]], list[LabelPrediction]]
+    is_selective: bool = False
+
+    def stream(self, texts: Iterable[str]) -> Iterator[tuple[str, LabelPrediction]]:
+        """For each text, the `emoji` of `serving_default` and the answer of `labels`."""
+        for chunk in chunks(texts, CHUNK_ROWS):
+            answers = self.labels(chunk)
+            # Only `emoji` tells a model that abstains from one that finds that no label applies.
+            unlabelled = [text for text, answer in zip(chunk, answers, strict=True) if not answer.label]
+            second_answers = iter(self.predict(unlabelled) if unlabelled else ())
+            for answer in answers:
+                yield answer.top_labels[0] if answer.label else next(second_answers).emoji, answer
+
+
+@contextmanager
+def served(url: str) -> Iterator[Predictor]:
+    with Client(url, chunk_size=CHUNK_ROWS) as client:
+        yield Predictor(client.predict, client.labels)
+
+
+@contextmanager
+def exported(export_dir: str | None) -> Iterator[Predictor]:
+    import_tensorflow_quietly()
+    from serving.saved_model import ExportedModel
+
+    with ExportedModel(export_dir or default_export_dir()) as model:
+        predict = partial(_answers, model, "serving_default", Prediction)
+        if "labels" not in model.signatures:
+            yield Predictor(predict, lambda texts: list(map(LabelPrediction.of, predict(texts))))
+            return
+        decision = model.card.get("decision", {})
+        is_selective = bool(decision.get("threshold") or decision.get("label_thresholds"))
+        yield Predictor(predict, partial(_answers, model, "labels", LabelPrediction), is_selective)
+
+
+def _answers(model: "ExportedModel", signature: str, kind: type[Answer], texts: list[str]) -> list[Answer]:
+    names = [field.name for field in fields(kind)]
+    outputs = model.predict(texts, signature)
+    if not outputs.keys() >= set(names):
+        raise UserError(f"{model.path} is not an Emojify export: its outputs are {sorted(outputs)}.")
+    return list(map(kind, *(outputs[name].tolist() for name in names)))
