@@ -154,8 +154,9 @@ def test_a_stopped_classifier_finishes(name, recorded):
     job = recorded["jobs"][name]
     with watching_epochs() as fits:
         emojify(job["command"])
-    assert fits[0][0] == job["fits"][0][0] > 0
-    assert len(fits) <= len(job["fits"])  # The folds that were finished are not trained again.
+    # Nothing that was finished is trained again. Today there are no folds after the first.
+    assert [epochs[0] for epochs in fits] == [epochs[0] for epochs in job["fits"]][-len(fits) :]
+    assert len(fits) == 1
     assert_scores_as_well(name, job)
 
 

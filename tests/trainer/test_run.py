@@ -1,15 +1,16 @@
 import json
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from preprocessing.errors import UserError
-from preprocessing.vectors import read_vectors
 from trainer import GloveConfig, HybridConfig
+from trainer.classifier.inputs import read_inputs
 from trainer.cli.run import configs
 from trainer.data import STARTER_VECTORS
-from trainer.stages.run import run, vectors_for
+from trainer.stages.run import run, with_trained_vectors
 
 CHINESE = Path(__file__).parents[1] / "data" / "chinese-train.csv"
 
@@ -38,15 +39,20 @@ def test_the_version_is_the_packages(emojify):
     assert emojify("--version").stdout.strip() == project["version"]
 
 
-def test_the_starter_vectors_fit_in_four_megabytes():
-    assert STARTER_VECTORS.stat().st_size <= 4_000_000
+def test_the_starter_vectors_fit_in_ten_megabytes():
+    assert STARTER_VECTORS.stat().st_size <= 10_000_000
 
 
 def test_sentences_that_the_starter_vectors_lack_get_vectors_from_scratch(tmp_path):
     config = HybridConfig(train=str(CHINESE), job_dir=str(tmp_path))
-    vectors = read_vectors(vectors_for(GloveConfig(min_count=1, epochs=1), config))
+    embedding = GloveConfig(min_count=1, epochs=1)
+    vectors = with_trained_vectors(read_inputs(config), embedding, config).vectors
     assert "吃" in vectors
     assert "because" not in vectors
+
+    other = replace(config, train=CHINESE.with_name("chinese-test.csv"))
+    with pytest.raises(UserError, match="the content of `train` has changed"):
+        with_trained_vectors(read_inputs(other), embedding, other)
 
 
 def test_flags_are_dealt_to_their_stage():

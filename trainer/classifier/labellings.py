@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from preprocessing.tables.several import split_labels
 from scipy import sparse
 
 from preprocessing.errors import UserError
+from preprocessing.tables.several import split_labels
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 

@@ -79,8 +79,9 @@ def percents(scores: Mapping[str, float], *names: str) -> list[str]:
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in table.columns[1:]:
-        column.justify = "right"
+    for place, column in enumerate(table.columns):
+        # Folded and not cut, because long labels often differ only at their ends.
+        column.overflow, column.justify = "fold", "right" if place else "left"
     for row in rows:
         table.add_row(*map(for_terminal, row))
     stdout.print(table)

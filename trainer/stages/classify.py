@@ -135,7 +135,10 @@ def _release(
     path = export(model, str(config.export_dir), model_card(model, config, metrics, digests), shown.texts)
     answers = model.decision.spell(probabilities_of(model, examples), model.labels).numpy()
     return metrics | {
-        "examples": [f"{text} {answer.decode()}" for text, answer in zip(examples, answers, strict=True)],
+        "examples": [
+            f"{text} {answer.decode() or '(no answer)'}"
+            for text, answer in zip(examples, answers, strict=True)
+        ],
         "export": {"path": path, "bytes": folder_bytes(path)},
     }
 

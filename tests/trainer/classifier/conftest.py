@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from preprocessing.vectors import WordVectors, write_vectors
+from trainer.classifier.data import prepare
+from trainer.classifier.inputs import read_inputs
 from trainer.configs.classify import HybridConfig
 
 TOPICS = {
@@ -13,6 +15,10 @@ TOPICS = {
 }
 # Never in a training sentence, and past the words that every vocabulary keeps.
 UNSEEN = {"burger": "🍴", "umpire": "⚾"}
+
+
+def load_data(config):
+    return prepare(read_inputs(config), config)
 
 
 @pytest.fixture(scope="package")
@@ -41,3 +47,8 @@ def settings(tmp_path_factory):
 @pytest.fixture(scope="package")
 def config(settings):
     return HybridConfig(**settings)
+
+
+@pytest.fixture(scope="package")
+def data(config):
+    return load_data(config)

@@ -42,6 +42,7 @@ def chinese(tmp_path_factory):
         vectors=str(folder / "words.vec"),
         job_dir=str(folder / "job"),
         export_dir=str(folder / "my export"),
+        heads="lstm,pooled,ngrams",
         epochs=1,
         lstm_units=8,
     )
@@ -78,7 +79,7 @@ def test_the_card_has_scores_digests_and_settings_but_no_sentences_or_paths(chin
     card = read_card(result.export_path)
     assert card["scores"]["test"]["macro_f1"] == result.metrics["test"]["macro_f1"]
     assert card["data_sha256"]["train"] == digest([config.train])
-    assert (card["settings"]["architecture"], card["versions"]["tokenizer"]) == ("hybrid", 1)
+    assert (card["settings"]["architecture"], card["versions"]["tokenizer"]) == ("hybrid", 2)
     private = [config.train, config.export_dir, *read_labelled(config.train).texts]
     assert not any(text in json.dumps(card, ensure_ascii=False) for text in private)
 
@@ -90,9 +91,12 @@ def test_a_run_ends_with_scores_sentences_and_commands(chinese, capsys):
     assert f"{result.metrics['test']['accuracy']:.1%}" in shown
     assert all(sentence in shown for sentence in result.metrics["examples"])
     assert f"tensorboard --logdir {config.job_dir}/logs" in shown
-    assert config.export_dir in shlex.split(shown.splitlines()[-1])
+    assert shlex.split(shown.splitlines()[-1])[4:8] == [
+        *("--model_name", "my_export"),
+        *("--model_base_path", config.export_dir),
+    ]
     runs = {path.parent.name for path in Path(config.job_dir, "logs").rglob("events.*")}
-    assert runs >= {"fold-1", "fold-5", "all-rows", "validation", "test"}
+    assert runs >= {"lstm-training", "lstm-held-out", "lstm-all-rows", "validation", "test"}
 
 
 def test_a_finished_job_neither_trains_nor_exports_again(chinese):
@@ -103,6 +107,14 @@ def test_a_finished_job_neither_trains_nor_exports_again(chinese):
     assert written == {path: path.stat().st_mtime_ns for path in written}
 
 
+@pytest.mark.parametrize("task", [{"type": "worker", "index": 0}, {"type": "evaluator", "index": 0}])
+def test_only_the_chief_of_a_cluster_exports(config, task, tmp_path, monkeypatch):
+    cluster = {"chief": ["localhost:1"], "worker": ["localhost:2"]}
+    monkeypatch.setenv("TF_CONFIG", json.dumps({"cluster": cluster, "task": task}))
+    result = classify(replace(config, job_dir=tmp_path / "job", export_dir=tmp_path / "export"))
+    assert (result.export_path, list(tmp_path.iterdir())) == ("", [])
+
+
 def test_a_changed_job_is_refused_with_what_differs(chinese):
     config, _ = chinese
     with pytest.raises(UserError, match=r"`dropout` was 0\.3 and is now 0\.1; the content of `train` has"):
@@ -111,7 +123,9 @@ def test_a_changed_job_is_refused_with_what_differs(chinese):
 
 def test_evaluate_scores_the_export_as_training_scored_the_model(chinese, emojify, tmp_path):
     config, result = chinese
-    shown = emojify("evaluate", "--export-dir", config.export_dir, "--test", config.test, "--job-dir", "job")
+    shown = emojify(
+        "evaluate", "--test", config.test, "--job-dir", "job", env={"AIP_MODEL_DIR": config.export_dir}
+    )
     report = json.loads((tmp_path / "job" / "metrics.json").read_bytes())["evaluate"]
     assert report["confusion"] == result.metrics["test"]["confusion"]
     assert report["loss"] == pytest.approx(result.metrics["test"]["loss"], rel=1e-4)
@@ -147,10 +161,11 @@ def test_a_killed_job_goes_on_and_is_exported_smaller(settings, tmp_path, capsys
     first_logs = set((tmp_path / "job").rglob("events.*"))
 
     result = classify(ClassicConfig(**settings | {"epochs": done + 2}, quantize=True, export_vocab=1000))
-    (resumed_log,) = set((tmp_path / "job").rglob("validated/events.*")) - first_logs
-    events = EventAccumulator(str(resumed_log)).Reload()
-    for name in ("loss", "accuracy", "val_loss", "val_accuracy", "sentences_per_second"):
-        assert [event.step for event in events.Tensors(f"classifier/{name}")] == [done + 1, done + 2]
+    for run in ("lstm-training", "lstm-held-out"):  # Equal tags put their curves on one chart.
+        (resumed_log,) = set((tmp_path / "job").rglob(f"{run}/events.*")) - first_logs
+        events = EventAccumulator(str(resumed_log)).Reload()
+        for name in ("loss", "accuracy"):
+            assert [event.step for event in events.Tensors(f"lstm/{name}")] == [done + 1, done + 2]
     assert not list((tmp_path / "job").rglob(".partial-*"))
 
     shrinking = result.metrics["shrinking"]

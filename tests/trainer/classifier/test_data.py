@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from preprocessing.errors import UserError
+from tests.trainer.classifier.conftest import load_data
 from trainer.classifier import data as data_module
-from trainer.classifier.data import load_data
 from trainer.classifier.fitting import objective
 
 
@@ -20,19 +20,20 @@ def load(config, tmp_path):
 @pytest.fixture
 def warnings(monkeypatch):
     logged = []
-    monkeypatch.setattr(data_module.logger, "warning", lambda text, *values: logged.append(text % values))
+    monkeypatch.setattr(data_module.logger, "warning", logged.append)
+    monkeypatch.setattr(data_module.logger, "log", lambda level, text: logged.append(text))
     return logged
 
 
 def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_rows(load):
     clean = load("lunch is ready,4\ngood game,1\nlove you,0\npizza soup,4\n")
     saved = load(
-        '\ufeffsentence,label,,\r\n"lunch is ready\t",4,,\r\ngood game, 1,,[2]\r\n,,,\r\n'
+        '\ufeffsentence,label,,\r\n"lunch is ready\t",4,,\r\ngood game, 1,,\r\n,,,\r\n'
         "love you ,0,,\r\npizza soup\t,4.0,,\r\n"
     )
-    assert saved.labels == clean.labels == ["0", "1", "4"]
+    assert saved.task.labels == clean.task.labels == ["0", "1", "4"]
     assert saved.train.tokens == clean.train.tokens
-    assert saved.train.targets.tolist() == clean.train.targets.tolist() == [2, 1, 0, 2]
+    assert saved.train.targets.argmax(1).tolist() == clean.train.targets.argmax(1).tolist() == [2, 1, 0, 2]
 
 
 @pytest.mark.parametrize(
@@ -59,12 +60,20 @@ def test_a_missing_file_names_its_flag(config):
 def test_test_rows_that_are_also_in_training_are_counted(config, tmp_path, warnings):
     (tmp_path / "test.csv").write_text("Pizza  lunch,🍴\ngood game,⚾\n", "utf-8")
     load_data(replace(config, test=str(tmp_path / "test.csv")))
-    assert [warning[:29] for warning in warnings] == ["1 of the 2 --test sentences a"]
+    assert [warning[:29] for warning in warnings] == ["1 of the 2 `test` sentences a"]
 
 
 def test_many_tokens_without_a_vector_are_warned_of(load, warnings):
     load("bonjour pizza,1\nbonsoir madame,2\n")
     assert [warning[:33] for warning in warnings] == ["75% of the tokens have no vector."]
+
+
+def test_sentences_that_are_longer_than_the_model_reads_are_counted(load, warnings):
+    load(f"{'pizza ' * 400},1\n{'game ' * 70},2\nlove you,3\n")
+    assert [warning.split(". ")[0] for warning in warnings] == [
+        "1 of the 3 training sentences are over 2,000 bytes",
+        "2 of the 3 training sentences are over 64 tokens",
+    ]
 
 
 def test_uneven_classes_aim_at_macro_f1(config, load):
@@ -76,7 +85,7 @@ def test_uneven_classes_aim_at_macro_f1(config, load):
 def test_the_samples_held_out_part_is_no_rewording_of_the_rest(config):
     data = load_data(replace(config, train=None, valid=None))
     assert len(data.train) >= 1000
-    assert data.labels == sorted(["❤️", "⚾", "😄", "😞", "🍴"])
+    assert data.task.labels == sorted(["❤️", "⚾", "😄", "😞", "🍴"])
     trained_on = [set(filter(bytes.isalpha, line.split())) for line in data.train.tokens]
     for line in data.test.tokens:
         words = set(filter(bytes.isalpha, line.split()))

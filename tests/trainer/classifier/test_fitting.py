@@ -10,9 +10,8 @@ from preprocessing.errors import UserError
 from serving.saved_model import text_tensor
 from tests.trainer.classifier.conftest import UNSEEN
 from trainer.checkpoints import CheckpointStore
-from trainer.classifier.data import load_data
 from trainer.classifier.fitting import fit
-from trainer.classifier.release import with_words
+from trainer.classifier.release import shrunk
 from trainer.configs.classify import ARCHITECTURES
 from trainer.progress import DivergedError
 
@@ -22,20 +21,15 @@ AWKWARD = [
 ]
 
 
-@pytest.fixture(scope="module")
-def data(config):
-    return load_data(config)
-
-
 @pytest.fixture(scope="module", params=ARCHITECTURES)
 def fitted(request, settings, data):
-    config = ARCHITECTURES[request.param](**settings | {"epochs": 12, "learning_rate": 0.03})
-    return fit(config, data, CheckpointStore())
+    heads = {"heads": "lstm,pooled,ngrams"} if request.param == "hybrid" else {}
+    return fit(data, ARCHITECTURES[request.param](**settings | heads | {"epochs": 12, "learning_rate": 0.03}))
 
 
 @pytest.fixture(scope="module")
-def model(fitted, data):
-    return with_words(fitted.model, data)
+def model(fitted):
+    return fitted.model
 
 
 def test_it_learns_and_knows_words_that_training_never_had(fitted, model):
@@ -69,8 +63,8 @@ def test_it_comes_back_from_a_keras_file(model, tmp_path):
     np.testing.assert_array_equal(loaded(["good burger", ""]), model(["good burger", ""]))
 
 
-def test_pruning_keeps_training_words_and_quantising_nearly_keeps_scores(fitted, model, data):
-    small = with_words(fitted.model, data, first=1000)
+def test_pruning_keeps_training_words_and_quantising_nearly_keeps_scores(config, model, data):
+    small = shrunk(model, replace(config, export_vocab=1000), data.rows.texts)
     assert {"good", "burger"} & set(small.encoder.words) == {"good"}
     np.testing.assert_allclose(small(data.valid.texts), model(data.valid.texts), atol=1e-6)
     small.quantize_tables()
@@ -79,12 +73,18 @@ def test_pruning_keeps_training_words_and_quantising_nearly_keeps_scores(fitted,
 
 
 def test_the_served_model_is_the_one_that_was_validated(fitted, model, data):
-    likelihood = np.asarray(model(data.valid.texts))[np.arange(len(data.valid)), data.valid.targets]
+    likelihood = np.asarray(model(data.valid.texts))[data.valid.targets]
     assert -np.log(likelihood).mean() == pytest.approx(fitted.validation["loss"], rel=1e-3)
 
 
-def test_the_vectors_stay_frozen(fitted, data):
-    np.testing.assert_array_equal(fitted.model.embedding.get_weights()[0], data.vocabulary(data.used_rows)[1])
+def test_the_vectors_stay_frozen(model, data):
+    _, table = data.vocabulary(np.arange(len(data.vectors)))
+    np.testing.assert_array_equal(model.embedding.get_weights()[0], table)
+
+
+@pytest.mark.parametrize("text", ["???", "我爱你", "", "12345", "ψυχή και σώμα"])
+def test_text_unlike_any_training_row_scores_little_above_chance(model, text):
+    assert np.max(model([text])) <= 1 / 3 + 0.1
 
 
 def test_a_stopped_fit_carries_on_to_the_weights_of_an_unbroken_one(config, data, tmp_path):
@@ -92,7 +92,7 @@ def test_a_stopped_fit_carries_on_to_the_weights_of_an_unbroken_one(config, data
     data = replace(data, valid=None)
     epochs = []
 
-    def watchers(split):
+    def watchers(head, split):
         def count(epoch, logs):
             epochs.append(split.name)
             if len(epochs) == 5:
@@ -101,19 +101,16 @@ def test_a_stopped_fit_carries_on_to_the_weights_of_an_unbroken_one(config, data
         return [keras.callbacks.LambdaCallback(on_epoch_end=count)]
 
     with pytest.raises(KeyboardInterrupt):
-        fit(config, data, CheckpointStore(tmp_path), watchers)
-    resumed, unbroken = (
-        fit(config, data, CheckpointStore(tmp_path), watchers),
-        fit(config, data, CheckpointStore()),
-    )
+        fit(data, config, CheckpointStore(tmp_path), watchers)
+    resumed, unbroken = fit(data, config, CheckpointStore(tmp_path), watchers), fit(data, config)
 
-    assert epochs == [name for name in (*(f"fold-{n}" for n in range(1, 6)), "all-rows") for _ in range(3)]
+    assert epochs == ["validated"] * 3 + ["all-rows"] * 3
     assert resumed.validation["rows"] == resumed.choices["rows"] == len(data.train)
     for got, wanted in zip(resumed.model.get_weights(), unbroken.model.get_weights(), strict=True):
         np.testing.assert_array_equal(got, wanted)
     with pytest.raises(UserError, match="has had 3 epochs"):
-        fit(replace(config, epochs=2), data, CheckpointStore(tmp_path))
-    tuned = with_words(resumed.model, data)
+        fit(data, replace(config, epochs=2), CheckpointStore(tmp_path))
+    tuned = resumed.model
     moved = (tuned.embedding.get_weights()[0] != data.vocabulary(np.arange(len(data.vectors)))[1]).any(axis=1)
     assert {word for word, has_moved in zip(tuned.encoder.words, moved[2:], strict=True) if has_moved} == set(
         " ".join(data.train.texts).split()
@@ -121,15 +118,15 @@ def test_a_stopped_fit_carries_on_to_the_weights_of_an_unbroken_one(config, data
 
 
 def test_training_stops_when_validation_stops_improving(config, data):
-    contrary = replace(data, valid=replace(data.valid, targets=(data.valid.targets + 1) % 3))
+    contrary = replace(data, valid=replace(data.valid, targets=np.roll(data.valid.targets, 1, axis=1)))
     losses = []
     watcher = keras.callbacks.LambdaCallback(on_epoch_end=lambda _, logs: losses.append(logs["val_loss"]))
     config = replace(config, epochs=30, patience=2, learning_rate=0.05)
-    fitted = fit(config, contrary, CheckpointStore(), lambda split: [watcher])
+    fitted = fit(contrary, config, watchers=lambda head, split: [watcher])
     assert fitted.choices["epochs"] == np.argmin(losses) + 1 == len(losses) - 2
 
 
 def test_a_diverging_loss_names_the_epoch_and_saves_nothing(config, data, tmp_path):
     with pytest.raises(DivergedError, match=r"epoch 1\. Lower `learning_rate`"):
-        fit(replace(config, learning_rate=1e38, batch_size=4), data, CheckpointStore(tmp_path))
+        fit(data, replace(config, learning_rate=1e38, batch_size=4), CheckpointStore(tmp_path))
     assert not list(tmp_path.iterdir())

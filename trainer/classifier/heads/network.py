@@ -155,6 +155,9 @@ class NetworkHead(Head):
 
     def _restore(self, split: Split) -> _Run:
         saved = self.problem.checkpoints.load(f"{self.name}-{split.name}")
+        if not saved and split is self.problem.splits.single:
+            # The first release gave a small table five folds, and its first is this split.
+            saved = self.problem.checkpoints.load(f"{self.name}-fold-1")
         _write(self._state, saved["state"] if saved else self._first_state)
         if not saved:
             return _Run(split, best_weights=[])
