@@ -57,7 +57,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         **settings: Those of `HybridConfig`, or of `ClassicConfig` with `architecture="classic"`. `vectors`
-            may also be `WordVectors`, and `out_of_scope` a list of sentences.
+            may also be `WordVectors`, and `out_of_scope` and `unlabelled` lists of sentences.
 
     Attributes:
         classes_: The labels as they were given, in the order of `predict_proba`'s columns.
@@ -111,6 +111,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if not record or "training" not in metrics or (model := load_classifier(job.path)) is None:
             raise UserError(f"{job.path} holds no finished classifier. Name the job folder of one.")
         settings = record["settings"] | metrics["request"]
+        for name in metrics["training"].keys() & {"encoder", "teacher"}:
+            settings[name] = metrics["training"][name]["name"]
         self = cls(**{name: value for name, value in settings.items() if name in _DEFAULTS})
         self.model_, self.report_, self.classes_ = model, metrics["validation"], np.array(model.labels)
         self.predictions_ = _read_predictions(job.path / PREDICTIONS_FILE)
@@ -176,7 +178,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _in_memory(self) -> dict[str, Any]:
         """What was given as an object where the config takes a file's name."""
-        given = {name: getattr(self, name) for name in ("vectors", "out_of_scope")}
+        given = {name: getattr(self, name) for name in ("vectors", "out_of_scope", "unlabelled")}
         return {
             name: value for name, value in given.items() if not isinstance(value, str | os.PathLike | None)
         }
@@ -195,7 +197,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             raise UserError(f"{named('vectors')} must be a file's name or WordVectors.")
         if "out_of_scope" in in_memory:
             in_memory["out_of_scope"] = _sentences(in_memory["out_of_scope"])
-        inputs = read_inputs(config, {"train": table})
+        unlabelled = _sentences(in_memory.pop("unlabelled")) if "unlabelled" in in_memory else None
+        inputs = read_inputs(config, {"train": table}, unlabelled)
         return or_starter_vectors(replace(inputs, label_order=list(names.values()), **in_memory))
 
     def _answers(self, probabilities: np.ndarray) -> np.ndarray:

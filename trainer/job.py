@@ -145,6 +145,16 @@ def _differences(recorded: dict[str, Any], wanted: dict[str, Any]) -> Iterator[s
             yield f"the content of {named(name)} has changed"
 
 
+def recorded_digests(job_dir: str | None) -> dict[str, str]:
+    """The digests of the inputs that any stage began with, for a look before the folder is opened."""
+    if job_dir is None:
+        return {}
+    stages = Job(Path(job_dir), "")._sections("config.json").values()
+    return {
+        name: each for stage in stages if isinstance(stage, dict) for name, each in stage["inputs"].items()
+    }
+
+
 def job_folder(job_dir: str | None) -> Path:
     """Make the named folder if it is missing or, with no name, a new jobs/TIMESTAMP."""
     if job_dir is not None:

@@ -16,12 +16,14 @@ from preprocessing.text.chinese import needs_cutting
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
 from preprocessing.vectors import WordVectors
 from serving.saved_model import text_tensor
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.inputs import Inputs
 from trainer.classifier.layers.pooling import RANKED_WORDS
 from trainer.classifier.layers.word_lookup import MAX_BYTES, WordLookup, spaced_tokens
 from trainer.classifier.tasks.base import Labelling, Task
 from trainer.classifier.tasks.choice import task_for
 from trainer.configs.classify import ClassifyConfig
+from trainer.encoders.pretrained import Pretrained
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +64,9 @@ class Data:
     cut_chinese: bool
     # The rows of `vectors` that a fit needs: the commonest words, and those of training and validation.
     used_rows: np.ndarray
+    encoder: Pretrained | None = None
+    teacher: Pretrained | None = None
+    unlabelled: Sentences | None = None
 
     @property
     def rows(self) -> Sentences:
@@ -70,6 +75,13 @@ class Data:
 
     def in_scope(self, rows: np.ndarray) -> np.ndarray:
         return (rows < len(self.row_numbers)) | (rows >= len(self.train))
+
+    def keep_encodings(self, store: CheckpointStore) -> None:
+        """Encode the rows ahead of fits that keep no checkpoints, as a search's trials do not."""
+        if self.encoder:
+            self.encoder.encode(self.rows.texts, store)
+        if self.teacher and self.unlabelled:
+            self.teacher.encode(self.train.texts + self.unlabelled.texts, store)
 
     def vocabulary(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Some words and their Embedding table, which starts with zero padding and the mean for unknown."""
@@ -102,8 +114,20 @@ def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
     _warn_of_overlap(sets)
     _warn_of_length(sets["train"], config.max_length)
     train = sets["train"] + sentences(inputs.out_of_scope, [()] * len(inputs.out_of_scope))
-    used_rows = _used_rows(vectors, train.tokens + (sets["valid"].tokens if "valid" in sets else []))
-    return Data(task, train, table.rows, sets.get("valid"), sets.get("test"), vectors, cut_chinese, used_rows)
+    valid, unlabelled = sets.get("valid"), sentences(inputs.unlabelled, [()] * len(inputs.unlabelled))
+    return Data(
+        task,
+        train,
+        table.rows,
+        valid,
+        sets.get("test"),
+        vectors,
+        cut_chinese,
+        _used_rows(vectors, train.tokens + unlabelled.tokens + (valid.tokens if valid else [])),
+        inputs.encoder,
+        inputs.teacher,
+        unlabelled,
+    )
 
 
 def batches(rows: Any, size: int = 512) -> Iterator[Any]:

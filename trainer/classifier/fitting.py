@@ -15,7 +15,7 @@ from preprocessing.tokenizer import RESERVED_IDS
 from serving.export.decision import Decision
 from trainer.checkpoints import CheckpointStore
 from trainer.classifier.abstaining import choose_threshold
-from trainer.classifier.data import Data, Sentences, batches
+from trainer.classifier.data import Data
 from trainer.classifier.heads import head_class
 from trainer.classifier.heads.base import Head, HeldOut, Problem, Watchers
 from trainer.classifier.layers.familiarity import LEAST_TRUST
@@ -26,6 +26,7 @@ from trainer.classifier.predictions import RowPrediction, rank_rows
 from trainer.classifier.report import Report, best_answers, make_report
 from trainer.classifier.selection import Selection, mix_quick_heads, select_heads, shifted_for
 from trainer.classifier.splits import make_splits
+from trainer.classifier.teacher import Teacher
 from trainer.classifier.trust import fit_trust
 from trainer.configs.classify import HEADS, ClassifyConfig
 
@@ -94,12 +95,15 @@ class _Fitting:
         embedding.set_weights([table])
         rows = data.rows
         splits = make_splits(rows.tokens, rows.targets, len(data.train), config.seed)
-        ids = _word_ids(lookup, rows)
-        self.problem = Problem(config, data.task, rows, splits, ids, embedding, checkpoints, watchers)
-        self.unfamiliar, self.trust = fit_trust(rows.tokens, len(data.train), lookup.table)
+        ids = lookup.padded_ids(rows.tokens)
+        self.problem = Problem(
+            config, data.task, rows, splits, ids, embedding, checkpoints, watchers, data.encoder
+        )
+        unlabelled = data.unlabelled.tokens if data.unlabelled else []
+        self.unfamiliar, self.trust = fit_trust(rows.tokens, len(data.train), lookup.table, unlabelled)
 
         names, required = heads_to_try(config)
-        self.heads: dict[str, Head] = {name: head_class(name)(self.problem) for name in names}
+        self.heads = self._make_heads(names, lookup)
         # The quick heads go first, because a slow one may move the word vectors towards its training rows.
         self.quick = {name: head.held_out() for name, head in self.heads.items() if head.is_quick}
         slow = {name: head.held_out() for name, head in self.heads.items() if not head.is_quick}
@@ -109,7 +113,15 @@ class _Fitting:
         # Out-of-scope rows are scored even beside a validation table, which has none.
         out_of_scope = np.arange(len(data.row_numbers), len(data.train))
         self.scored = np.intersect1d(selection.held_out.rows, np.union1d(splits.scored, out_of_scope))
+        if any(head.leads for head in self.heads.values()):
+            self.scored = np.intersect1d(self.scored, selection.whole_rows)
         self.decision = data.task.decision(*self._scored(self.scored), self.objective)
+
+    def _make_heads(self, names: list[str], lookup: WordLookup) -> dict[str, Head]:
+        if self.data.teacher and self.data.unlabelled:
+            teacher = Teacher(self.problem, self.data.teacher, self.data.unlabelled, lookup)
+            return {name: teacher.student(name) for name in names}
+        return {name: head_class(name).of(self.problem) for name in names}
 
     def abstention_threshold(self) -> float:
         if not (self.config.min_precision or self.data.task.has_out_of_scope_rows):
@@ -177,10 +189,3 @@ class _Fitting:
     def _probabilities(self, held_out: HeldOut, rows: np.ndarray) -> np.ndarray:
         task, logits = self.data.task, tf.constant(held_out.of(rows), tf.float32)
         return label_probabilities(logits, self.trust[rows], len(task.labels), task.exclusive).numpy()
-
-
-def _word_ids(lookup: WordLookup, rows: Sentences) -> np.ndarray:
-    blocks = [lookup.look_up(tf.constant(batch)).numpy() for batch in batches(rows.tokens)]
-    width = max(block.shape[1] for block in blocks)
-    padded = [np.pad(block, [(0, 0), (0, width - block.shape[1])]) for block in blocks]
-    return np.concatenate(padded, dtype=np.int32)

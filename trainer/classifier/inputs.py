@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.digests import digest
@@ -11,8 +13,11 @@ from preprocessing.files.staging import local_files
 from preprocessing.tables import LabelledTexts, read_labelled, read_texts
 from preprocessing.vectors import WordVectors, locate_vectors, read_vectors
 from trainer.classifier.tasks.base import labels_of
-from trainer.configs.classify import ClassifyConfig
+from trainer.classifier.unlabelled import new_sentences
+from trainer.configs.classify import ClassifyConfig, HybridConfig
 from trainer.data import SAMPLE_TEST, SAMPLE_TRAIN
+from trainer.encoders.pretrained import Pretrained
+from trainer.job import recorded_digests
 
 MAX_LABELS = 1_000
 
@@ -29,13 +34,19 @@ class Inputs:
     digests: Mapping[str, str] = field(default_factory=dict)
     out_of_scope: Sequence[str] = ()
     label_order: Sequence[str] | None = None
+    encoder: Pretrained | None = None
+    teacher: Pretrained | None = None
+    unlabelled: Sequence[str] = ()
 
     @property
     def labels(self) -> Sequence[str]:
         return self.label_order or _labels_in(self.tables["train"])
 
     def with_vectors(self, vectors: WordVectors, digest: str) -> "Inputs":
-        return replace(self, vectors=vectors, digests={**self.digests, "vectors": digest})
+        return self.adding("vectors", vectors, digest)
+
+    def adding(self, setting: str, value: Any, digest: str) -> "Inputs":
+        return replace(self, **{setting: value}, digests={**self.digests, setting: digest})
 
     @property
     def training_digests(self) -> dict[str, str]:
@@ -43,8 +54,12 @@ class Inputs:
         return {name: value for name, value in self.digests.items() if name != "test"}
 
 
-def read_inputs(config: ClassifyConfig, tables: Mapping[str, LabelledTexts] | None = None) -> Inputs:
-    """Read the config's tables, unless `tables` take their place, and its vectors if it names any."""
+def read_inputs(
+    config: ClassifyConfig,
+    tables: Mapping[str, LabelledTexts] | None = None,
+    unlabelled: Sequence[str] | None = None,
+) -> Inputs:
+    """Read all that the config names. `tables` and `unlabelled` take the place of its files."""
     if tables is not None:
         config = replace(config, train=None, valid=None, test=None, labels=None)
     with local_files(config) as local:
@@ -56,7 +71,10 @@ def read_inputs(config: ClassifyConfig, tables: Mapping[str, LabelledTexts] | No
         else:
             inputs = Inputs(tables, digests={name: _digest_of_rows(tables[name]) for name in tables})
         if local.out_of_scope:
-            inputs = _with_out_of_scope(inputs, local)
+            out_of_scope = _read_sentences(local, "out_of_scope")
+            inputs = inputs.adding("out_of_scope", out_of_scope, digest([local.out_of_scope]))
+        if isinstance(local, HybridConfig):
+            inputs = _with_pretrained(_with_unlabelled(inputs, local, unlabelled), local)
         if not local.vectors:
             return inputs
         path = locate_vectors(local.vectors)
@@ -107,17 +125,41 @@ def _labels_in(table: LabelledTexts) -> list[str]:
     return sorted({label for labelling in set(table.labels) for label in labels_of(labelling)})
 
 
-def _with_out_of_scope(inputs: Inputs, config: ClassifyConfig) -> Inputs:
-    path = Path(str(config.out_of_scope))
+def _read_sentences(config: ClassifyConfig, setting: str) -> list[str]:
+    path = Path(getattr(config, setting))
     if not path.exists():
-        raise UserError(f"There is no file {path}. Check {named('out_of_scope')}.")
+        raise UserError(f"There is no file {path}. Check {named(setting)}.")
     # The dialect and the columns describe the training table, and so only a file of its kind.
     is_alike = config.train is None or Path(config.train).suffixes == path.suffixes
     options = config.table_options() if is_alike else {"encoding": config.encoding}
     texts = [text for text in read_texts(path, **options) if text.strip()]
     if not texts:
-        raise UserError(f"{path} has no sentence. Add some, or leave out {named('out_of_scope')}.")
-    return replace(inputs, out_of_scope=texts, digests={**inputs.digests, "out_of_scope": digest([path])})
+        raise UserError(f"{path} has no sentence. Add some, or leave out {named(setting)}.")
+    return texts
+
+
+def _with_unlabelled(inputs: Inputs, config: HybridConfig, texts: Sequence[str] | None) -> Inputs:
+    if texts is None and config.unlabelled:
+        texts = _read_sentences(config, "unlabelled")
+    if (texts is None) != (config.teacher is None):
+        raise UserError(
+            f"{named('teacher')} labels the sentences of {named('unlabelled')}. Give both, or neither."
+        )
+    if texts is None:
+        return inputs
+    labelled = chain(inputs.out_of_scope, *(table.texts for table in inputs.tables.values()))
+    kept = new_sentences(texts, labelled, len(inputs.labels), config.seed)
+    # Of those that are kept, so that a job refuses a new test table whose rows it has learnt from.
+    return inputs.adding("unlabelled", kept, hashlib.sha256(ascii(kept).encode()).hexdigest())
+
+
+def _with_pretrained(inputs: Inputs, config: HybridConfig) -> Inputs:
+    """A job keeps the revision that it began with, even where the Hub has a newer one."""
+    for setting in ("encoder", "teacher"):
+        if name := getattr(config, setting):
+            model = Pretrained.find(name, recorded_digests(config.job_dir).get(setting))
+            inputs = inputs.adding(setting, model, model.source.revision)
+    return inputs
 
 
 def _digest_of_rows(table: LabelledTexts) -> str:

@@ -1,8 +1,8 @@
 """Which rows train and which are held out."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,13 +26,15 @@ class Splits:
     """The rows before `training_rows` train, and any after them are a validation table.
 
     A quick head is cross-fitted over `folds`, and a slow one has the one split `single`. The `scored` rows
-    choose the mix of heads and give the validation score.
+    choose the mix of heads and give the validation score. `taught` has, by a split's name, any targets that
+    its fit learns in place of the rows' own.
     """
 
     training_rows: int
     folds: list[Split]
     single: Split
     scored: np.ndarray
+    taught: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def whole(self) -> Split:

@@ -1,5 +1,6 @@
 """Fitting the layer that tells familiar text from text unlike any training row."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ _LEAST_NEEDED = 0.1
 _DOUBTED_SHARE = 0.05  # Of rows like the training rows. In some scripts few runs of characters recur.
 
 
-def fit_trust(tokens: list[bytes], training_rows: int, vocabulary: Any) -> tuple[Familiarity, np.ndarray]:
-    """The layer, and each row's trust as if the layer had not seen that row."""
-    keys, counts = count_ngrams(familiar_keys(batches(tokens[:training_rows])), _MOST_KEYS)
+def fit_trust(
+    tokens: list[bytes], training_rows: int, vocabulary: Any, unlabelled: Sequence[bytes] = ()
+) -> tuple[Familiarity, np.ndarray]:
+    """The layer, which knows any `unlabelled` rows too, and each row's trust as if it had not seen it."""
+    keys, counts = count_ngrams(familiar_keys(batches([*tokens[:training_rows], *unlabelled])), _MOST_KEYS)
 
     def familiarity(layer: Familiarity, rows: list[bytes]) -> list[tf.Tensor]:
         return [layer.familiarity(tf.constant(batch), vocabulary) for batch in batches(rows)]

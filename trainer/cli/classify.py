@@ -49,6 +49,8 @@ def show(result: "ClassifyResult") -> None:
                 for row in doubtful
             ),
         )
+    if "comparison" in metrics:
+        _show_comparison(metrics["comparison"], metrics["training"]["objective"])
     if "shrinking" in metrics:
         _show_shrinking(metrics["shrinking"], metrics["export"]["bytes"])
     for sentence in metrics["examples"]:
@@ -72,6 +74,23 @@ def _serving_flags(export_dir: str) -> list[str]:
     """The model is named after its folder, so that it does not become a version of another one."""
     name = re.sub(r"[^\w.-]+", "_", Path(export_dir).resolve().name).strip("-._") or "model"
     return ["--model_name", name, "--model_base_path", export_dir, "--rest_api_port", "8501"]
+
+
+def _show_comparison(models: Mapping[str, Any], objective: str) -> None:
+    tables = [name for name in ("validation", "test") if name in models["student"]]
+    score = objective.replace("_f", "-F")
+    show_table(
+        ["", *(f"{name.title()} {score}" for name in tables), "Weights", "Time for a row"],
+        (
+            [
+                name.replace("_", " a ").capitalize(),
+                *(f"{model[table][objective]:.1%}" for table in tables),
+                _megabytes(model["weight_bytes"]),
+                f"{model['milliseconds']:.1f} ms",
+            ]
+            for name, model in models.items()
+        ),
+    )
 
 
 def _show_shrinking(shrinking: Mapping[str, Any], exported_bytes: int) -> None:

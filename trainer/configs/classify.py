@@ -17,6 +17,7 @@ HEADS = {
     "lstm": "trainer.classifier.heads.lstm:LstmHead",
     "pooled": "trainer.classifier.heads.pooled:PooledHead",
     "ngrams": "trainer.classifier.heads.ngrams:NgramHead",
+    "encoder": "trainer.classifier.heads.encoder:EncoderHead",
 }
 
 SearchSpace = Mapping[str, tuple[Any, ...]]
@@ -31,6 +32,16 @@ _NGRAM_SPACE: SearchSpace = {
     "word_ngrams": (1, 2, 3),
     "char_ngrams": (3, 4, 5, 6),
     "max_ngrams": (20_000, 40_000, 80_000, 160_000, 320_000),
+}
+_ENCODER_SPACE: SearchSpace = {
+    "encoder_learning_rate": (2e-5, 5e-5, 1e-4, 2e-4),
+    "encoder_epochs": (2, 3, 4, 6),
+}
+# Settings that would have no effect without another.
+_NEEDS = {
+    "fine_tune_encoder": "encoder",
+    "encoder_epochs": "fine_tune_encoder",
+    "encoder_learning_rate": "fine_tune_encoder",
 }
 
 
@@ -110,7 +121,7 @@ class HybridConfig(ClassifyConfig):
     batches_by_length: ClassVar[bool] = True
 
     heads: str | None = setting(
-        f"The heads to keep, such as {','.join(HEADS)}. By default each is tried, and kept if it helps.",
+        f"The heads to keep: some of {','.join(HEADS)}. By default each is tried, and kept if it helps.",
         None,
         unrecorded="lstm,pooled,ngrams",
     )
@@ -128,11 +139,33 @@ class HybridConfig(ClassifyConfig):
     pooled_l2: float | None = setting(
         "L2 penalty of the pooled head. By default it is chosen on validation rows.", None, above=0
     )
+    encoder: str | None = path_setting(
+        "Add a head on this pretrained transformer: a folder, or a Hugging Face name such as "
+        "sentence-transformers/all-MiniLM-L6-v2."
+    )
+    fine_tune_encoder: bool = setting(
+        "Train the encoder too. It takes minutes, and thousands of rows.", False
+    )
+    encoder_epochs: int = setting("Most passes of fine-tuning the encoder.", 3, at_least=1)
+    encoder_learning_rate: float = setting("Adam's largest step size for the encoder.", 1e-4, above=0)
+    teacher: str | None = path_setting(
+        "A pretrained transformer, named as for --encoder, that labels --unlabelled for the small model."
+    )
+    unlabelled: str | None = path_setting("Sentences with no labels, like those of --train, for --teacher.")
 
     def __post_init__(self) -> None:
         if isinstance(self.heads, list | tuple):
             object.__setattr__(self, "heads", ",".join(map(str, self.heads)))
         super().__post_init__()
+        changed = self.changed_settings()
+        for name, needed in _NEEDS.items():
+            if name in changed and needed not in changed:
+                raise UserError(f"{named(name)} needs {named(needed)}. Give both, or neither.")
+        if self.teacher and self.encoder:
+            raise UserError(
+                f"{named('encoder')} puts a transformer in the model, and {named('teacher')} keeps it out. "
+                "Give one of them."
+            )
         if self.heads is None:
             return
         given = {name.strip() for name in self.heads.split(",")}
@@ -141,6 +174,8 @@ class HybridConfig(ClassifyConfig):
                 f"{named('heads')} must be some of {', '.join(HEADS)}, parted by commas, "
                 f"but it is {self.heads!r}."
             )
+        if "encoder" in given and not self.encoder:
+            raise UserError(f"The encoder head needs a pretrained model. Name one as {named('encoder')}.")
         # In one order, so that a job resumes however they are typed.
         object.__setattr__(self, "heads", ",".join(name for name in HEADS if name in given))
 
@@ -151,7 +186,11 @@ class HybridConfig(ClassifyConfig):
     @property
     def search_space(self) -> SearchSpace:
         heads = self.named_heads or HEADS
-        return {**(_LSTM_SPACE if "lstm" in heads else {}), **(_NGRAM_SPACE if "ngrams" in heads else {})}
+        return {
+            **(_LSTM_SPACE if "lstm" in heads else {}),
+            **(_NGRAM_SPACE if "ngrams" in heads else {}),
+            **(_ENCODER_SPACE if self.fine_tune_encoder else {}),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """A pretrained encoder as one layer: strings in, sentence vectors out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -8,7 +8,6 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from preprocessing.console import progress_bar
 from trainer.encoders.backbone import load_backbone
 from trainer.encoders.body import EncoderBody
 from trainer.encoders.settings import read_settings, reporting_damage
@@ -18,7 +17,7 @@ from trainer.encoders.vocabulary import read_vocabulary
 
 # Ids that pass through the transformer together. More are no faster on a CPU, and take more memory.
 _GROUP_IDS = 512
-_TEXTS_PER_CALL = 512
+_TEXTS_PER_CALL = 256
 
 
 @keras.saving.register_keras_serializable("emojify")
@@ -38,7 +37,7 @@ class SentenceEncoder(keras.layers.Layer):
         self.tokenizer = tokenizer
         self.body = body
         self.built = True
-        self._traced = tf.function(
+        self.traced = tf.function(
             lambda text: self(text), input_signature=[tf.TensorSpec([None], tf.string)], autograph=False
         )
 
@@ -65,16 +64,16 @@ class SentenceEncoder(keras.layers.Layer):
         """What a SavedModel must track beside the weights."""
         return self.tokenizer.subwords.resources
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """The vectors of any number of texts, in their order. A text that is repeated is encoded once."""
+    def encode(
+        self, texts: Sequence[str], advance: Callable[[int], None] = lambda count: None
+    ) -> NDArray[np.float32]:
+        """The vectors of any number of texts, in their order. `advance` is told the size of each batch."""
         distinct = sorted(dict.fromkeys(texts), key=len)
         vectors = np.empty((len(distinct), self.dim), np.float32)
-        with progress_bar() as bar:
-            task = bar.add_task(f"Encoding {len(distinct):,} texts", total=len(distinct))
-            for start in range(0, len(distinct), _TEXTS_PER_CALL):
-                batch = [text.encode(errors="replace") for text in distinct[start : start + _TEXTS_PER_CALL]]
-                vectors[start : start + len(batch)] = self._traced(tf.constant(batch))
-                bar.advance(task, len(batch))
+        for start in range(0, len(distinct), _TEXTS_PER_CALL):
+            batch = [text.encode(errors="replace") for text in distinct[start : start + _TEXTS_PER_CALL]]
+            vectors[start : start + len(batch)] = self.traced(tf.constant(batch))
+            advance(len(batch))
         rows = {text: row for row, text in enumerate(distinct)}
         return vectors[[rows[text] for text in texts]]
 

@@ -21,6 +21,12 @@ class EncoderSource:
     revision: str
     """The commit on the Hub, or `sha256:` and the digest of a folder's files."""
 
+    @property
+    def credit(self) -> dict[str, str]:
+        """For a model card, which travels with the model and so holds none of the user's paths."""
+        is_folder = self.revision.startswith("sha256:")
+        return {"name": self.folder.resolve().name if is_folder else self.name, "revision": self.revision}
+
 
 def find_encoder(name: str | Path, revision: str | None = None) -> EncoderSource:
     """The folder `name`, or else that model of the Hub, which is downloaded once.

@@ -14,6 +14,8 @@ from trainer.encoders.vocabulary import Vocabulary
 
 # No piece's id, since a text may spell the model's own padding marker.
 PADDING = -1
+# Far more than any language takes. The rest of a huge text would be cut into pieces only to be dropped.
+_MOST_BYTES_FOR_AN_ID = 128
 
 
 @keras.saving.register_keras_serializable("emojify")
@@ -35,6 +37,7 @@ class EncoderTokenizer(keras.layers.Layer):
         self.built = True
 
     def call(self, text: tf.Tensor) -> tf.Tensor:
+        text = tf.strings.substr(text, 0, _MOST_BYTES_FOR_AN_ID * self.max_length)
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Bad bytes become U+FFFD.
         text = tf.strings.regex_replace(text, r"\x00", "\x01")  # regex_split would stop at a NUL.
         if self.lowercase:

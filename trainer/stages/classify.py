@@ -14,6 +14,7 @@ from preprocessing.files.staging import check_destinations, mirrored_logs
 from serving.export.exporting import export
 from trainer.checkpoints import CheckpointStore
 from trainer.classifier.board import curves_in, write_report
+from trainer.classifier.comparison import compare
 from trainer.classifier.data import Data, Sentences, prepare
 from trainer.classifier.fitting import fit
 from trainer.classifier.inputs import Inputs, read_inputs
@@ -36,6 +37,7 @@ _QUOTED_CHARACTERS = 200
 # The settings that may change from one run of a job to the next, and then call for a new fit or export.
 _FOR_FITTING = ("epochs", "min_precision")
 _FOR_EXPORTING = ("export_dir", "quantize", "export_vocab")
+_OF_A_FIT = ("training", "validation", "doubtful", "comparison")
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,12 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
             return ClassifyResult(job.path, metrics["export"]["path"], metrics)
 
         data = prepare(inputs, config)
-        model = load_classifier(job.path) if changed.isdisjoint(_FOR_FITTING) else None
+        # The models that a student is compared with are not kept, so a new test table needs them again.
+        is_fitted = changed.isdisjoint(_FOR_FITTING) and not (data.teacher and "test" in changed)
+        model = load_classifier(job.path) if is_fitted else None
         if model is None:
             model, metrics = _train(data, config, job)
-        of_fit = {name: metrics[name] for name in ("training", "validation", "doubtful") if name in metrics}
+        of_fit = {name: metrics[name] for name in _OF_A_FIT if name in metrics}
         metrics = _release(model, of_fit, data, config, inputs.digests) | {"request": request}
         for name in metrics.keys() & REPORTS:
             write_report(job.logs / name, metrics[name], metrics["training"].get("epochs", 0))
@@ -96,6 +100,11 @@ def _train(data: Data, config: ClassifyConfig, job: Job) -> tuple[SentenceClassi
         if not (job.read_metrics() or any(job.checkpoints.glob("*"))):
             job.forget()
         raise
+    compared = (
+        {"comparison": compare(fitted, data, config, CheckpointStore(job.checkpoints))}
+        if data.teacher
+        else {}
+    )
     job.write_metrics({"request": {}})  # Until the model is replaced, no record may vouch for it.
     save_classifier(fitted.model, job.path)
     write_predictions(fitted.predictions, job.path / PREDICTIONS_FILE)
@@ -105,6 +114,7 @@ def _train(data: Data, config: ClassifyConfig, job: Job) -> tuple[SentenceClassi
         "validation": fitted.validation,
         "doubtful": [row._asdict() | {"text": row.text[:_QUOTED_CHARACTERS]} for row in doubtful],
         "request": {name: getattr(config, name) for name in _FOR_FITTING},
+        **compared,
     }
     job.write_metrics(metrics)
     return fitted.model, metrics

@@ -15,6 +15,7 @@ from preprocessing.files.digests import digest
 from preprocessing.files.staging import check_destinations, local_files, mirrored_logs
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
+from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import prepare
 from trainer.classifier.fitting import objective
 from trainer.classifier.inputs import read_inputs
@@ -78,6 +79,7 @@ def tune_classify(
     with _open_search(config.job_dir, "classify") as job:
         config = _search_job(job).continuing(config)
         data = prepare(inputs, config)
+        data.keep_encodings(CheckpointStore(job.checkpoints))
         plan = Plan(space, objective(config, data), search, config.seed, deadline)
         findings = _search(job, plan, classifier_scorer(config, data), config, {}, inputs.training_digests)
         if findings is None:

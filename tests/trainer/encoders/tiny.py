@@ -12,6 +12,11 @@ HEADS = 2
 MAX_LENGTH = 32
 MARKERS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 WORDS = ["the", "cafe", "love", "pizza", "play", "##ing", "好", "吃", "❤", "ß"]
+TOPICS = {
+    "food": ["pizza", "lunch", "noodles", "soup", "burger", "salad"],
+    "sport": ["game", "bat", "pitch", "inning", "umpire", "glove"],
+    "love": ["love", "kiss", "dear", "hug", "darling", "adore"],
+}
 _LETTERS = string.ascii_lowercase + string.digits
 _DISTILBERT_NAMES = {
     "encoder.layer": "transformer.layer",
@@ -26,15 +31,21 @@ _DISTILBERT_NAMES = {
 }
 
 
-def make_tiny_encoder(folder, words=(), seed=0, model_type="bert", pooling="mean_tokens", normalize=True):
+def make_tiny_encoder(
+    folder, words=(), seed=0, model_type="bert", pooling="mean_tokens", normalize=True, synonyms=()
+):
     """One layer over uncased word pieces. Each of `words` is one piece, and other words are spelt out.
 
-    With `pooling=None` it is a plain transformer. Returns the folder.
+    The words of each list in `synonyms` share a vector. With `pooling=None` it is a plain transformer.
+    Returns the folder.
     """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    pieces = tiny_pieces(words)
+    pieces = tiny_pieces([*words, *(word for alike in synonyms for word in alike)])
     weights = tiny_weights(len(pieces), seed)
+    table = weights["embeddings.word_embeddings.weight"]
+    for alike in synonyms:
+        table[list(map(pieces.index, alike))] = table[pieces.index(alike[0])]
     config = {"model_type": model_type, "vocab_size": len(pieces), "max_position_embeddings": 2 * MAX_LENGTH}
     if model_type == "distilbert":
         config |= {"n_layers": 1, "n_heads": HEADS, "dim": DIM, "hidden_dim": 2 * DIM, "dropout": 0.1}

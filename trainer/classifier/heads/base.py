@@ -14,6 +14,7 @@ from trainer.classifier.layers.head import HeadLayer
 from trainer.classifier.splits import Split, Splits
 from trainer.classifier.tasks.base import Task
 from trainer.configs.classify import ClassifyConfig
+from trainer.encoders.pretrained import Pretrained
 
 # Makes the callbacks that watch a Keras fit, from the head's name and the split.
 Watchers = Callable[[str, Split], Sequence[keras.callbacks.Callback]]
@@ -31,6 +32,7 @@ class Problem:
     embedding: keras.layers.Embedding
     checkpoints: CheckpointStore
     watchers: Watchers
+    encoder: Pretrained | None = None
 
 
 class HeldOut(NamedTuple):
@@ -47,11 +49,18 @@ class Head(ABC):
     """Each head learns alone, so that none leans on another's memory of the training rows."""
 
     # A quick head gives held-out logits for every row, and a slow one for those of `splits.single`.
-    is_quick: ClassVar[bool] = True
+    is_quick: bool = True
+    # A slow head that outweighs the others, so that only its own held-out rows can score the model.
+    leads: ClassVar[bool] = False
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.choices: dict[str, Any] = {}  # What the held-out rows decided, for the metrics and the card.
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Head":
+        """The head that this class's name stands for, under the problem's settings."""
+        return cls(problem)
 
     @classmethod
     def is_tried(cls, config: ClassifyConfig) -> bool:

@@ -72,7 +72,9 @@ class Regression:
         self.mean, self.length = None, 1.0
         if not sparse.issparse(features):
             training = features[: splits.training_rows]
-            self.mean, self.length = training.mean(axis=0), float(np.sqrt(training.var(axis=0).sum())) or 1.0
+            self.mean, spread = training.mean(axis=0), float(np.sqrt(training.var(axis=0).sum()))
+            # Rows that differ only by rounding must not be blown up.
+            self.length = spread if spread > 1e-4 * np.linalg.norm(self.mean) else 1.0
             features = (features - self.mean) / self.length
         self.features = sparse.csr_matrix(features, dtype=np.float32)
         self._logits: dict[tuple[Split, float], np.ndarray] = {}
@@ -94,7 +96,19 @@ class Regression:
     @property
     def whole(self) -> Linear:
         """The fit on every training row, for the features as they were given."""
-        kernel, bias = self._whole
+        return self._as_given(self._whole)
+
+    def fit(self, split: Split, l2: float) -> Linear:
+        """The fit on a split's training rows, for the features as they were given."""
+        return self._as_given(self._fit(split, l2))
+
+    def held_out_logits(self, split: Split) -> np.ndarray:
+        """For any split, with the penalty that `cross_fit` chose."""
+        assert self.l2
+        return self._fit(split, self.l2).logits(self.features[split.held_out])
+
+    def _as_given(self, linear: Linear) -> Linear:
+        kernel, bias = linear
         if self.mean is None:
             return Linear(kernel, bias)
         return Linear(kernel / self.length, bias - self.mean @ kernel / self.length)
@@ -102,7 +116,7 @@ class Regression:
     @cached_property
     def _whole(self) -> Linear:
         assert self.l2
-        return self._fit(self.splits.whole.train, self.l2)
+        return self._fit(self.splits.whole, self.l2)
 
     def _best_penalty(self) -> float:
         """Weaken the penalty while the calibrated held-out loss falls or, if it never does, strengthen it."""
@@ -129,10 +143,11 @@ class Regression:
 
     def _held_out_logits(self, fold: Split, l2: float) -> np.ndarray:
         if (fold, l2) not in self._logits:
-            self._logits[fold, l2] = self._fit(fold.train, l2).logits(self.features[fold.held_out])
+            self._logits[fold, l2] = self._fit(fold, l2).logits(self.features[fold.held_out])
         return self._logits[fold, l2]
 
-    def _fit(self, rows: np.ndarray, l2: float) -> Linear:
+    def _fit(self, split: Split, l2: float) -> Linear:
         # From all training rows: a fold's own shares would lean against its held-out labels.
         prior = self.task.prior_logits(self.targets[: self.splits.training_rows])
-        return fit_logistic(self.features, self.targets, rows, l2, prior, self.task.exclusive, self.seed)
+        targets = self.splits.taught.get(split.name, self.targets)
+        return fit_logistic(self.features, targets, split.train, l2, prior, self.task.exclusive, self.seed)

@@ -51,6 +51,7 @@ class NetworkHead(Head):
 
     is_quick = False
     name: ClassVar[str]  # Of its checkpoints and its curves.
+    refits_below: ClassVar[int] = MANY_ROWS
 
     def __init__(self, problem: Problem, network: keras.Model, ids: np.ndarray, schedule: Schedule) -> None:
         super().__init__(problem)
@@ -63,6 +64,10 @@ class NetworkHead(Head):
         frozen = {id(weight) for weight in network.non_trainable_weights}
         self._state = [variable for variable in network.variables if id(variable) not in frozen]
         self._state += network.optimizer.variables
+        self.start_from_here()
+
+    def start_from_here(self) -> None:
+        """Every fit that has no checkpoint begins with the weights as they are now."""
         self._first_state = _read(self._state)
 
     def held_out(self) -> HeldOut:
@@ -80,9 +85,17 @@ class NetworkHead(Head):
 
     def refit(self) -> None:
         """Where rows are scarce, learn again from all of them, for the number of epochs that was best."""
+        if self.is_refitted:
+            self._fit(self._restore(self.problem.splits.whole), self.best_epoch)
+
+    @property
+    def is_refitted(self) -> bool:
         splits = self.problem.splits
-        if len(splits.single.train) < splits.training_rows < MANY_ROWS:
-            self._fit(self._restore(splits.whole), self.best_epoch)
+        return len(splits.single.train) < splits.training_rows < self.refits_below
+
+    def held_out_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
+        """What picks the best epoch."""
+        return float(self.problem.task.losses(logits, targets).mean())
 
     def _fit(self, run: _Run, epochs: int) -> None:
         """Leave the network with the weights of the best epoch: with no patience, the last."""
@@ -91,7 +104,7 @@ class NetworkHead(Head):
                 logger.info("Resuming the %s head after epoch %d.", self.name, run.epoch)
             steps = math.ceil(len(run.split.train) / self.schedule.batch_size)
             self.network.fit(
-                self._batches(run.split.train, steps, range(run.epoch, epochs)),
+                self._batches(run.split, steps, range(run.epoch, epochs)),
                 initial_epoch=run.epoch,
                 epochs=epochs,
                 steps_per_epoch=steps,
@@ -106,9 +119,10 @@ class NetworkHead(Head):
         blocks = [self._predict(trim_padding(ids)) for ids in batches(self.ids[rows[by_length]], 128)]
         return np.concatenate(blocks)[np.argsort(by_length)]
 
-    def _batches(self, rows: np.ndarray, steps: int, epochs: range) -> tf.data.Dataset:
+    def _batches(self, split: Split, steps: int, epochs: range) -> tf.data.Dataset:
         """Each epoch's order depends on the seed and its number alone, so a resumed run sees the same."""
-        ids, targets = tf.constant(self.ids[rows]), tf.constant(self.problem.rows.targets[rows])
+        rows, taught = split.train, self.problem.splits.taught.get(split.name, self.problem.rows.targets)
+        ids, targets = tf.constant(self.ids[rows]), tf.constant(taught[rows])
         lengths = tf.math.count_nonzero(ids, 1, dtype=tf.float32) if self.schedule.batches_by_length else 0.0
         # Batches are of equal size, because a last one of a few rows would jolt the weights.
         edges = tf.constant(np.arange(steps + 1) * len(rows) // steps)
@@ -137,7 +151,7 @@ class NetworkHead(Head):
         run.epoch += 1
         if len(held_out := run.split.held_out):
             logits, targets = self._logits(held_out), self.problem.rows.targets[held_out]
-            logs["val_loss"] = float(self.problem.task.losses(logits, targets).mean())
+            logs["val_loss"] = self.held_out_loss(logits, targets)
             logs["val_accuracy"] = float(np.mean(accuracy(targets, logits)))
         if (
             not (self.schedule.patience and len(held_out))

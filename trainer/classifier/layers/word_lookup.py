@@ -55,9 +55,23 @@ class WordLookup(keras.layers.Layer):
         # A batch of empty strings has no steps, which an LSTM cannot run on.
         return tf.pad(ids, [[0, 0], [0, tf.maximum(0, 1 - tf.shape(ids)[1])]])
 
+    def padded_ids(self, tokens: Sequence[bytes]) -> np.ndarray:
+        """The ids of any number of rows of spaced tokens."""
+        return stack_padded(
+            [self.look_up(tf.constant(tokens[at : at + 512])) for at in range(0, len(tokens), 512)]
+        )
+
     def call(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         tokens = self.tokenize(text)
         return tokens, self.look_up(tokens)
+
+
+def stack_padded(blocks: Sequence[tf.Tensor]) -> np.ndarray:
+    """Blocks of ids as one array, padded to the widest."""
+    width = max(block.shape[1] for block in blocks)
+    return np.concatenate(
+        [np.pad(block, [(0, 0), (0, width - block.shape[1])]) for block in blocks], dtype=np.int32
+    )
 
 
 def trim_padding(ids: tf.Tensor | np.ndarray) -> tf.Tensor:

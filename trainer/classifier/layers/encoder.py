@@ -1,0 +1,40 @@
+"""A pretrained transformer's vector for a sentence, to logits."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from trainer.classifier.layers.head import Batch, HeadLayer
+from trainer.encoders.sentence_encoder import SentenceEncoder
+
+
+@keras.saving.register_keras_serializable("emojify")
+class EncoderLogits(HeadLayer):
+    """A Dense layer on the `encoder`, which reads the text as it came, with a tokeniser of its own."""
+
+    def __init__(self, encoder: SentenceEncoder, columns: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.encoder = encoder
+        self.dense = keras.layers.Dense(columns, kernel_initializer="zeros", name="dense")
+        self.dense.build((None, encoder.dim))
+
+    def call(self, batch: Batch) -> tf.Tensor:
+        return self.dense(self.summarize(batch))
+
+    def summarize(self, batch: Batch) -> tf.Tensor:
+        # Through one traced function, an export holds the transformer's graph and tokeniser only once.
+        return self.encoder.traced(batch["text"])
+
+    @property
+    def lookup_tables(self) -> Sequence[Any]:
+        return self.encoder.lookup_tables
+
+    def get_config(self) -> dict[str, Any]:
+        encoder = keras.saving.serialize_keras_object(self.encoder)
+        return {"name": self.name, "encoder": encoder, "columns": self.dense.units}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config | {"encoder": keras.saving.deserialize_keras_object(config["encoder"])})
