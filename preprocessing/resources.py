@@ -42,7 +42,7 @@ def _usable_memory() -> int:
 def require_disk(folder: Path, needed: int, what: str) -> None:
     if needed > (free := shutil.disk_usage(folder).free):
         raise UserError(
-            f"{what} needs about {size_text(needed)} of disk, but {folder} has {size_text(free)} free. "
+            f"{what} needs about {size_text(needed)} of disk, but {folder} has {free // 2**20:,}M free. "
             f"Make room, or put {named('job_dir')} on another disk."
         )
 

@@ -30,12 +30,9 @@ def local_path(address: str | Path) -> Path | None:
     return None if has_scheme(address) else Path(address)
 
 
-DEFAULT_EXPORT_DIR = "saved_models/emojify"
-
-
 def default_export_dir() -> str:
     """Where Vertex AI asks a training job to leave its model, and elsewhere a folder in the project."""
-    return os.environ.get("AIP_MODEL_DIR") or DEFAULT_EXPORT_DIR
+    return os.environ.get("AIP_MODEL_DIR") or "saved_models/emojify"
 
 
 @contextmanager

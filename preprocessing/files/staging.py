@@ -96,6 +96,18 @@ def check_destinations(config: Config) -> None:
             require_writable(posixpath.dirname(value), name)
 
 
+def refuse_as_output(config: Config, output: str | None) -> None:
+    """Refuse an output that is a file which `config` reads, under whatever name."""
+    for name, value, use in path_settings(config):
+        if output and use == "read" and isinstance(value, str) and _is_same_file(value, output):
+            raise UserError(f"Writing {output} would replace the file of {named(name)}. Name another.")
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    a, b = local_path(first), local_path(second)
+    return a.exists() and b.exists() and a.samefile(b) if a and b else first == second
+
+
 def _fetch(address: str, folder: Path, setting: str, may_be_glob: bool = False) -> list[str]:
     """The local copy of an address, or of each match of a remote glob. A local glob is left to the stage."""
     if local_path(address) is not None:

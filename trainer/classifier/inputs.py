@@ -60,9 +60,8 @@ def read_inputs(
     unlabelled: Sequence[str] | None = None,
 ) -> Inputs:
     """Read all that the config names. `tables` and `unlabelled` take the place of its files."""
-    if tables is not None:
-        config = replace(config, train=None, valid=None, test=None, labels=None)
-    with local_files(config) as local:
+    to_read = config if tables is None else replace(config, train=None, valid=None, test=None, labels=None)
+    with local_files(to_read) as local:
         if tables is None:
             files = _table_files(local)
             inputs = Inputs(
@@ -70,6 +69,7 @@ def read_inputs(
             )
         else:
             inputs = Inputs(tables, digests={name: _digest_of_rows(tables[name]) for name in tables})
+            local = replace(local, train=config.train)  # Its name says which files its options describe.
         if local.out_of_scope:
             out_of_scope = _read_sentences(local, "out_of_scope")
             inputs = inputs.adding("out_of_scope", out_of_scope, digest([local.out_of_scope]))

@@ -5,7 +5,6 @@ from dataclasses import MISSING, dataclass
 from typing import Any, ClassVar, Literal
 
 from preprocessing.errors import UserError, named
-from preprocessing.files.addresses import DEFAULT_EXPORT_DIR
 from preprocessing.settings import path_setting, setting
 from preprocessing.tables.options import LabelOptions, TableOptions
 from trainer.configs.base import StageConfig
@@ -211,9 +210,8 @@ ARCHITECTURES: dict[str, type[ClassifyConfig]] = {"hybrid": HybridConfig, "class
 class EvaluateConfig(LabelOptions, TableOptions):
     """An export, and the table to score it on."""
 
-    export_dir: str = path_setting(
-        "A folder of versions, or one version. $AIP_MODEL_DIR replaces the default.",
-        DEFAULT_EXPORT_DIR,
-        "work",
+    export_dir: str | None = path_setting(
+        "A folder of versions, or one version. By default $AIP_MODEL_DIR, or else saved_models/emojify.",
+        use="work",
     )
     test: str = path_setting("Table of sentences and labels.", MISSING)

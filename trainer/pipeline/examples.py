@@ -95,8 +95,9 @@ class ExampleGen(QueryBasedExampleGen):
         splits = [{"name": split, "pattern": split} for split in (*self.training_splits, EVAL)]
         settings = struct_pb2.Struct()
         settings.update(config.settings_of(TableOptions) | config.settings_of(LabelOptions))
-        # With the export folder, which reading tries, the first step refuses what the last could not write.
-        settings.update({name: getattr(config, name) for name in ("train", "valid", "test", "export_dir")})
+        # With these, the first step refuses what a later one could not read or write.
+        paths = ("train", "valid", "test", "out_of_scope", "export_dir")
+        settings.update({name: getattr(config, name) for name in paths})
         custom_config = tfx.proto.CustomConfig()
         custom_config.custom_config.Pack(settings)
         super().__init__(tfx.proto.Input(splits=splits), custom_config=custom_config)

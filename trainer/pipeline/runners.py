@@ -13,7 +13,7 @@ from preprocessing.errors import UserError, named
 from preprocessing.files.addresses import default_export_dir, has_scheme
 from preprocessing.files.atomic import replacing
 from preprocessing.files.downloads import CORPORA, VECTORS
-from preprocessing.files.staging import check_destinations, path_settings
+from preprocessing.files.staging import check_destinations, path_settings, refuse_as_output
 from preprocessing.files.transfer import reporting_failure
 from preprocessing.settings import Config
 from serving.export.versions import list_versions
@@ -89,6 +89,7 @@ def compile_pipeline(
         )
     if config.job_dir.startswith(("s3://", "az://")):
         raise UserError(f"TFX cannot open {config.job_dir}. Give a gs:// address as {named('job_dir')}.")
+    refuse_as_output(classify_config, str(output))
     _check_reachable(config)
     # TFX chooses where the stages work, and where the vectors go.
     _check_reachable(replace(embed_config, job_dir=None, output=None))

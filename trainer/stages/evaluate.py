@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from preprocessing.files.addresses import DEFAULT_EXPORT_DIR, default_export_dir
+from preprocessing.files.addresses import default_export_dir
 from preprocessing.files.staging import local_files
 from preprocessing.tables import read_labelled
 from serving.export.decision import Decision
@@ -16,7 +16,7 @@ __all__ = ["evaluate"]
 
 def evaluate(config: EvaluateConfig) -> Report:
     """>>> evaluate(EvaluateConfig(export_dir="saved_models/emojify", test="test.csv"))["macro_f1"]"""
-    folder = default_export_dir() if config.export_dir == DEFAULT_EXPORT_DIR else config.export_dir
+    folder = config.export_dir or default_export_dir()
     with ExportedModel(folder) as model, local_files(config) as local:
         decision = Decision(**model.card.get("decision", {}))
         if decision.gives_several and not config.multi_label:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.files.addresses import local_path
 from preprocessing.files.digests import digest
-from preprocessing.files.staging import check_destinations
+from preprocessing.files.staging import check_destinations, refuse_as_output
 from preprocessing.tables.options import TableOptions
 from preprocessing.tokenizer import tokenize
 from trainer.classifier.inputs import Inputs, read_inputs
@@ -44,6 +44,7 @@ def run(config: ClassifyConfig, embedding: EmbedConfig | None = None) -> Classif
         embedding = GloveConfig(min_count=SENTENCE_MIN_COUNT, seed=config.seed, tokenizer=config.tokenizer)
     check_vector_sources(embedding, config)
     check_destinations(config)
+    refuse_as_output(config, embedding.output)
     with open_job(config.job_dir, "classify") as job:
         config = replace(config, job_dir=str(job.path))
         return classify(config, with_trained_vectors(read_inputs(config), embedding, config))

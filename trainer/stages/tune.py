@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.digests import digest
-from preprocessing.files.staging import check_destinations, local_files, mirrored_logs
+from preprocessing.files.staging import check_destinations, local_files, mirrored_logs, refuse_as_output
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
 from trainer.checkpoints import CheckpointStore
@@ -73,6 +73,8 @@ def tune_classify(
 
     >>> tune_classify(HybridConfig(train="train.csv"), SearchConfig(time_budget=600)).findings.best
     """
+    if _is_idle():
+        return None
     space, deadline = Space.around(config, fixed), Deadline(search.time_budget)
     check_destinations(config)
     inputs = or_starter_vectors(read_inputs(config))
@@ -97,12 +99,14 @@ def tune_embed(
 
     >>> tune_embed(SkipGramConfig(corpus="articles.txt"), JudgeConfig(pairs="pairs.txt")).trained.vectors
     """
+    if _is_idle():
+        return None
     plan = Plan(Space.around(config, fixed), OBJECTIVE, search, config.seed, Deadline(search.time_budget))
-    check_destinations(config)
     if config.output:
         check_output_name(config.output)
+    refuse_as_output(judge, config.output)
     with (
-        local_files(replace(config, output=None)) as local,
+        local_files(config) as local,
         local_files(judge) as judge,
         _open_search(config.job_dir, "embed") as job,
     ):
@@ -112,6 +116,8 @@ def tune_embed(
             inputs["init_vectors"] = digest([locate_vectors(local.init_vectors)])
         # The winner's run finds the counts where the trials left them.
         corpus = Corpus(local.corpus, job.checkpoints, Resources.of(config.threads, config.memory_bytes()))
+        if local.output:
+            corpus.refuse_as_output(Path(local.output))
         scorer = embedding_scorer(local, judge, corpus)
         findings = _search(
             job, plan, scorer, local, judge.result_settings(), inputs | {"corpus": corpus.digest}
@@ -120,6 +126,13 @@ def tune_embed(
             return None
         winner = replace(local, job_dir=str(job.path), output=config.output, **findings.best)
         return TuneResult(findings, embed(winner))
+
+
+def _is_idle() -> bool:
+    """Whether TF_CONFIG makes this task an evaluator or a parameter server."""
+    if len(roles.Role.from_tf_config().workers) > 1:
+        raise UserError("TF_CONFIG names several workers, but a search is shared by KERASTUNER_ORACLE_IP.")
+    return not roles.is_chief()
 
 
 def _digests(judge: JudgeConfig) -> dict[str, str]:
@@ -134,8 +147,6 @@ def _digests(judge: JudgeConfig) -> dict[str, str]:
 @contextmanager
 def _open_search(job_dir: str | None, stage: str) -> Iterator[Job]:
     """The job of the stage that is tuned. Only the chief has the folder: a worker gets a temporary one."""
-    if len(roles.Role.from_tf_config().workers) > 1:
-        raise UserError("TF_CONFIG names several workers, but a search is shared by KERASTUNER_ORACLE_IP.")
     with ExitStack() as stack:
         if Role.from_environment().is_worker:
             job_dir = stack.enter_context(TemporaryDirectory(prefix="emojify-"))
