@@ -1,6 +1,6 @@
 # The training image. Its arguments are those of `emojify`; see docs/cloud.md.
 FROM python:3.13-slim-trixie AS build
-# Such as `--build-arg EXTRAS=[s3]`. With [tfx] it is the image that a compiled pipeline's steps run in.
+# Such as `--build-arg EXTRAS=[encoder,s3]`. With [tfx] it is the image that a compiled pipeline's steps run in.
 ARG EXTRAS=""
 # One of TFX's dependencies ships only as C++ source.
 RUN case "$EXTRAS" in *tfx*) apt-get update && apt-get install --yes --no-install-recommends g++;; esac

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test test-browser test-serving-runtime test-tfx lint
+.PHONY: run test test-browser test-hub test-serving-runtime test-tfx lint
 
 run: .venv/installed
 	$(BIN)/python -m trainer.task run --heads lstm,pooled,ngrams
@@ -14,6 +14,10 @@ test: .venv/installed-dev
 # Needs Chromium or Chrome on PATH.
 test-browser: .venv/installed-dev
 	$(BIN)/python -m pytest tests/serving/server/browser
+
+# Downloads the two recommended encoders from Hugging Face.
+test-hub: .venv/installed-dev
+	EMOJIFY_TEST_HUB=1 $(BIN)/python -m pytest tests/trainer/encoders/test_hub.py
 
 # Exports must give the same answers on the TensorFlow release that TensorFlow Serving is built from.
 test-serving-runtime: .venv/installed-dev .venv-serving/installed
@@ -47,5 +51,5 @@ $(BIN)/python:
 # TFX holds several libraries below the versions in constraints.txt.
 .venv-tfx/installed: pyproject.toml
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable '.[tfx]' hypothesis pytest
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable '.[encoder,tfx]' hypothesis pytest
 	touch $@

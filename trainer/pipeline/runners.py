@@ -104,8 +104,15 @@ def compile_pipeline(
 def _check_reachable(config: Config) -> None:
     for name, value, _ in path_settings(config):
         for path in value if isinstance(value, tuple) else [value]:
-            if path and not (has_scheme(path) or posixpath.isabs(path) or path in CORPORA | VECTORS):
+            if path and not (has_scheme(path) or posixpath.isabs(path) or _is_name(name, path)):
                 raise UserError(
                     f"Each step runs in a container of its own, where {named(name)} {path} means nothing. "
                     "Give an address such as gs://bucket/folder, or the absolute path of a shared mount."
                 )
+
+
+def _is_name(setting: str, value: str) -> bool:
+    """Whether a step can fetch `value` for itself."""
+    if setting in ("encoder", "teacher"):
+        return not Path(value).exists()
+    return value in CORPORA | VECTORS

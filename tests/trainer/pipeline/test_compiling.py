@@ -56,6 +56,11 @@ def test_each_root_has_a_name_and_so_a_baseline_of_its_own(tmp_path):
     assert name(name="emojify") == "emojify"
 
 
+def test_what_a_step_can_download_needs_no_address(tmp_path):
+    classifier = replace(CLASSIFIER, vectors="glove.6B.50d", encoder="team/encoder")
+    assert "team/encoder" in str(compiled(tmp_path / "pipeline.json", classifier=classifier))
+
+
 def test_a_definition_for_kubeflow_is_refused(tmp_path):
     with pytest.raises(UserError, match="Kubeflow Pipelines cannot run"):
         compiled(tmp_path / "pipeline.yaml")
@@ -65,7 +70,7 @@ def test_the_first_step_runs_from_its_compiled_arguments(tmp_path):
     (tmp_path / "train.csv").write_text(
         "a;b;c\n" + "".join(f"{label};x;{text}\n" for text, label in ROWS), "utf-16"
     )
-    options = {"encoding": "utf-16", "text_column": "c", "label_column": "a"}
+    options = {"encoding": "utf-16", "text_column": ("b", "c"), "label_column": "a", "header": True}
     classifier = replace(CLASSIFIER, train=str(tmp_path / "train.csv"), **options)
     definition = compiled(tmp_path / "pipeline.json", classifier=classifier)["pipelineSpec"]
     parameters = definition["root"]["dag"]["tasks"]["ExampleGen"]["inputs"]["parameters"]
@@ -92,6 +97,8 @@ def test_the_first_step_runs_from_its_compiled_arguments(tmp_path):
         ({"pipeline": PipelineConfig(job_dir="s3://bucket/pipeline")}, "TFX cannot open s3://"),
         ({"classifier": replace(CLASSIFIER, train="train.csv")}, "`train` train.csv"),
         ({"classifier": replace(CLASSIFIER, vectors="words.bin")}, "`vectors` words.bin"),
+        ({"classifier": replace(CLASSIFIER, out_of_scope="other.txt")}, "`out_of_scope` other.txt"),
+        ({"classifier": replace(CLASSIFIER, encoder=".")}, r"`encoder` \. means"),
         ({"embedding": GloveConfig(corpus=("text8", "books/"))}, "`corpus` books/"),
     ],
 )

@@ -12,6 +12,7 @@ from serving.export.versions import list_versions
 from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
 from tests.serving.server.harness import Server, eventually
+from tests.trainer.encoders.tiny import make_tiny_encoder
 from tests.trainer.pipeline.inputs import QUICK, ROWS, TELLING, shuffled, write_table, write_word_vectors
 from trainer.configs.classify import HybridConfig
 from trainer.configs.embed import GloveConfig
@@ -101,6 +102,30 @@ def test_a_better_model_is_pushed_and_a_running_server_picks_it_up(project, firs
         result = project.run(extra_rows=[("a new sentence about lunch", "🍴")])
         assert (result.export_path, result.scores["accuracy"]) == (str(project.exports / "2"), 1)
         eventually(lambda: answer() == "🍴")
+
+
+def test_an_abstaining_encoder_is_judged_on_every_row_and_pushed(tmp_path):
+    project = Project(tmp_path)
+    (tmp_path / "other.txt").write_text("".join(f"zzz, qqq {count}\n" for count in range(20)))
+    rows = [*TEST_ROWS, *(("zzz, qqq", label) for label in TELLING)]
+    project.config = HybridConfig(
+        vectors=project.config.vectors,
+        test=write_table(tmp_path / "test.csv", rows),
+        export_dir=project.exports,
+        encoder=make_tiny_encoder(tmp_path / "tiny", synonyms=TELLING.values()),
+        heads="ngrams,encoder",
+        min_precision=0.99,
+        out_of_scope=tmp_path / "other.txt",
+        text_column="text",  # It describes the tables, and not that file.
+    )
+    result = project.run()
+    [metrics] = project.root.glob("Trainer/model_run/*/metrics.json")
+    assert [*json.loads(metrics.read_text())["classify"]["training"]["head_scales"]] == ["ngrams", "encoder"]
+    texts, labels = zip(*rows, strict=True)
+    with ExportedModel(result.export_path) as model:
+        answers = model.predict(texts, "labels")
+    assert answers["label"][-len(TELLING) :].tolist() == [""] * len(TELLING)
+    assert result.scores["accuracy"] == pytest.approx((answers["top_labels"][:, 0] == labels).mean())
 
 
 def test_the_trainer_takes_the_tuners_winner(tmp_path):
