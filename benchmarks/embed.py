@@ -38,7 +38,8 @@ def stanford(programs: Path, corpus: Path, folder: Path, threads: int) -> tuple[
         with source.open("rb") as stdin, target.open("wb") as stdout:
             command = [programs.resolve() / program, *flags, "-verbose", "0"]
             parts.append(measure(command, stdin=stdin, stdout=stdout, cwd=folder))
-    whole = Measured(sum(part.seconds for part in parts), max(part.peak_bytes for part in parts), "")
+    seconds, cpu_seconds = sum(part.seconds for part in parts), sum(part.cpu_seconds for part in parts)
+    whole = Measured(seconds, cpu_seconds, max(part.peak_bytes for part in parts), "")
     return whole, folder / "stanford.txt"
 
 

@@ -21,6 +21,7 @@ EMOJIFY = (PYTHON, "-m", "trainer.task")
 @dataclass(frozen=True)
 class Measured:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
     stdout: str
 
@@ -39,7 +40,9 @@ def measure(command: Sequence[object], **options: Any) -> Measured:
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
         output.seek(0)
-        return Measured(seconds, usage.ru_maxrss * 1024, output.read().decode())
+        return Measured(
+            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, output.read().decode()
+        )
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

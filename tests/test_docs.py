@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["docs/api.md", "docs/embeddings.md", "docs/files.md", "docs/tokenizer.md", "docs/vectors.md"]
+PAGES = [f"docs/{name}.md" for name in ("api", "embeddings", "estimator", "files", "tokenizer", "vectors")]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```output\n(.*?)^```$)?", re.DOTALL | re.MULTILINE)
 
 
