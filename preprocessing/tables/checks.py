@@ -116,8 +116,13 @@ class CutChecker:
             )
 
     def _check_is_one_row(self, row: Row, usual: Usual) -> None:
-        whole = [line for line in row.source.split("\n") if self._is_a_row(line, usual)]
-        if len(whole) > 1:
+        quote = self.dialect.quote
+        if row.source[0] == row.source[-1] == quote:
+            return  # Stray quotes leave the first row's start or the last row's end outside.
+        lines = [line for line in row.source.split("\n") if line.strip()]
+        whole = sum(self._is_a_row(line, usual) for line in lines)
+        is_doubled = any(quote in cell for cell in row.cells if "\n" in cell)
+        if whole > max(1, len(lines) / 2) and (whole > 2 or not is_doubled):
             raise UserError(
                 f"{self.name}, line {row.place:,}, has a quote that takes in lines which look like rows. "
                 f"Give {named('quote', 'none')} if they are, or "

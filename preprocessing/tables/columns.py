@@ -51,7 +51,7 @@ class Columns:
 
 def is_id(cell: str) -> bool:
     """Whether a cell is a time, or one run of ASCII with digits or slashes, as ids and links are."""
-    if " " in cell:
+    if " " in cell or "\n" in cell or '"' in cell:
         return bool(_TIMESTAMP.fullmatch(cell))
     return cell.isascii() and bool(re.search(r"[\d/@]", cell))
 
@@ -136,6 +136,8 @@ class ColumnChooser:
         columns = [at for at in in_use if not self._is_named_as_no_text(at)]
         distinct = {column: set(self.values[column]) for column in columns}
         letters = {column: sum(map(_prose_length, distinct[column])) for column in columns}
+        columns = [at for at in columns if letters[at] and not self._holds_labels(at)] or columns
+        letters = {column: letters[column] for column in columns}
         rivals = [column for column in columns if 2 * letters[column] >= max(letters.values()) > 0]
         rivals = [column for column in rivals if any(" " in cell for cell in distinct[column])] or rivals
         rivals = [at for at in rivals if not isinstance(self.values[at][0], Nested)] or rivals
@@ -149,9 +151,23 @@ class ColumnChooser:
             raise self._no_text()
         return text
 
+    def _holds_labels(self, column: int) -> bool:
+        """Whether a column has only names that recur, which may well be longer than a short text."""
+        distinct = set(self.values[column])
+        return len(distinct) <= 0.75 * len(self.values[column]) and all(
+            cell.count(" ") < 2 and cell.isascii() for cell in distinct
+        )
+
+    def _is_named_as_id(self, column: int) -> bool:
+        """pandas and R leave the name of their row numbers empty."""
+        if not self.header:
+            return False
+        is_index = column == 0 and not self.header.cell(0) and all(map(str.isdecimal, self.values[0]))
+        return is_index or is_id_name(self.header.cell(column))
+
     def _is_named_as_no_text(self, column: int) -> bool:
         is_label = any(self._name(column) in names for names in LABEL_NAMES)
-        return is_label or bool(self.header and is_id_name(self.header.cell(column)))
+        return is_label or self._is_named_as_id(column)
 
     def _holds_text(self, column: int, in_use: Sequence[int]) -> bool:
         """Whether a column is more than ids, or than the labels that stand beside ids."""
@@ -168,7 +184,7 @@ class ColumnChooser:
 
     def _label_by_content(self, taken: Sequence[int]) -> int:
         columns = [at for at in self._in_use(taken) if not any(map(_DATE.match, self.values[at]))]
-        columns = [at for at in columns if not (self.header and is_id_name(self.header.cell(at)))] or [
+        columns = [at for at in columns if not self._is_named_as_id(at)] or [
             at for at in columns if len(set(self.values[at])) < len(self.values[at])
         ]
         keys = {column: list(map(label_key, self.values[column])) for column in columns}

@@ -1,11 +1,13 @@
 """Finding where a table's title and header end and its data begins."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 from preprocessing.errors import UserError, named
-from preprocessing.tables.columns import USUAL_NAMES, ColumnChooser, Columns, given_column, is_id
+from preprocessing.tables.columns import TEXT_NAMES, USUAL_NAMES, ColumnChooser, Columns, given_column, is_id
 from preprocessing.tables.labels import label_key
 from preprocessing.tables.rows import Row
 from preprocessing.tables.source import Wanted
@@ -47,6 +49,8 @@ def named_header(rows: Sequence[Row], wanted: Wanted) -> Row | None:
         row.filled > 1 for row in rows[:1]
     )
     has_columns = has_columns or (wanted.labelled and any(row.filled > 1 for row in rows))
+    if not has_columns:
+        rows = rows[_title_of_one_column(rows, TEXT_NAMES[0] | given) :]
     best, best_count, rows_above = None, 0, 0
     for row in rows[: MAX_TITLE_ROWS if has_columns else 1]:
         if has_columns and row.filled < 2:
@@ -65,6 +69,15 @@ def named_header(rows: Sequence[Row], wanted: Wanted) -> Row | None:
     return best
 
 
+def _title_of_one_column(rows: Sequence[Row], names: set[str]) -> int:
+    """The number of rows above a header. In one column, only an empty row or a mark tells them from data."""
+    for at, (above, row) in enumerate(pairwise(rows[:MAX_TITLE_ROWS]), 1):
+        is_marked = all(each.cell(0).startswith(("#", "sep=", "```")) for each in rows[:at])
+        if row.cell(0).casefold() in names and (is_marked or above.place + 1 < row.place):
+            return 0 if rows[0].cell(0).casefold() in names else at
+    return 0
+
+
 def _recurs(row: Row, column: int, rows: Sequence[Row]) -> bool:
     return any(other.cell(column) == row.cells[column] and other.cells != row.cells for other in rows)
 
@@ -80,20 +93,23 @@ def _is_header(first: Row, body: list[Row], wanted: Wanted, where: str, name: st
     """Whether a first row with no usual name is a header. A row that may be either is refused."""
     for column in wanted.given_columns:
         given_column(column, first, name)
+    if not all(map(str.isdecimal, wanted.given_columns)):
+        return True  # The user has named a column by one of its cells.
     if not body:
         return False
-    if _heads_an_index([first, *body]):
+    if _heads_an_index([first, *body]) or _numbers_the_columns(first):
         return True
     columns = ColumnChooser([first, *body], None, wanted, name).choose()
     others = [at for at in range(len(first.cells)) if at not in columns.texts and first.cells[at]]
-    if len(first.cells) > 1 and first.cells == [str(number) for number in range(len(first.cells))]:
-        return True  # pandas numbers the columns that have no names.
     labels = [at for at in others if _repeats(body, at)] if columns.label is None else [columns.label]
     if not all(_has_letters(first.cell(at)) for at in (*columns.texts, *labels)):
         return False
-    if any(_is_label(first.cell(at), body, at, wanted) for at in labels):
-        return False
     is_short = all(len(first.cell(at).split()) <= 2 for at in columns.texts)
+    if any(_is_label(first.cell(at), body, at, wanted) for at in labels):
+        # A column may be named for one of its labels, as `spam` may be, so the other columns have a say.
+        if is_short and len(body) >= _ROWS_THAT_SHOW_A_RULE and _names_another(first, body, others, wanted):
+            raise _doubt(first, where)
+        return False
     over_numbers = any(_is_only_word(first, body, at) for at in others)
     if over_numbers and is_short:
         return True
@@ -101,12 +117,40 @@ def _is_header(first: Row, body: list[Row], wanted: Wanted, where: str, name: st
         over_numbers
         or any(_is_lone_label(body, at, is_short) for at in labels)
         or _is_lone_word(first, body, columns)
+        or _is_lone_capital(first, body, others)
     ):
-        raise UserError(
-            f"{where} may be a header, or a row: {', '.join(f'{cell!r:.40}' for cell in first.cells[:5])}. "
-            f"Give {named('header', True)} or {named('header', False)}."
-        )
+        raise _doubt(first, where)
     return False
+
+
+def _doubt(first: Row, where: str) -> UserError:
+    return UserError(
+        f"{where} may be a header, or a row: {', '.join(f'{cell!r:.40}' for cell in first.cells[:5])}. "
+        f"Give {named('header', True)} or {named('header', False)}."
+    )
+
+
+def _numbers_the_columns(row: Row) -> bool:
+    """Whether a row is what programs write for columns with no names: 0, 1 or V1, V2 or _c0, _c1."""
+    cells = [cell for cell in row.cells if cell]
+    stem = re.fullmatch(r"([A-Za-z_]+ ?)([01])|()(0)", cells[0])
+    if not stem or len(cells) < 2:
+        return False
+    return cells == [f"{stem[1] or ''}{at}" for at, _ in enumerate(cells, int(stem[2] or 0))]
+
+
+def _names_another(first: Row, body: list[Row], columns: list[int], wanted: Wanted) -> bool:
+    """Whether a word stands over numbers, or over a few values that recur and are never that word."""
+    return any(
+        _is_only_word(first, body, at)
+        or (
+            _has_letters(first.cell(at))
+            and _repeats(body, at)
+            and _is_lone_label(body, at, is_short=False)
+            and not _is_label(first.cell(at), body, at, wanted)
+        )
+        for at in columns
+    )
 
 
 def _repeats(body: list[Row], column: int) -> bool:
@@ -132,6 +176,12 @@ def _is_lone_word(first: Row, body: list[Row], columns: Columns) -> bool:
     """Whether one word stands over a column in which every other text is a sentence."""
     lengths = [len(row.cell(columns.texts[0]).split()) for row in (first, *body)]
     return columns.label is None and len(body) > 3 and lengths[0] == 1 and min(lengths[1:]) > 2
+
+
+def _is_lone_capital(first: Row, body: list[Row], columns: list[int]) -> bool:
+    """Whether each cell is a word with a capital, though the labels below have none."""
+    are_names = all(cell.isalpha() and cell[0].isupper() for cell in first.cells if cell)
+    return are_names and any(all(row.cell(at).islower() for row in body) for at in columns)
 
 
 def _is_only_word(first: Row, body: list[Row], column: int) -> bool:

@@ -16,6 +16,7 @@ from preprocessing.tables.source import Wanted
 from preprocessing.tables.table import Table, open_table
 
 MAX_ROWS = 10_000_000
+MAX_CHARACTERS = 2_000_000_000  # Of all the texts, which are held in memory.
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ def read_labelled(
     `options` are the other settings of `TableOptions` and `LabelOptions`, such as `delimiter`.
     """
     of_labels = {each.name: options.pop(each.name) for each in fields(LabelOptions) if each.name in options}
-    labels = LabelOptions(labels=label_names and str(label_names), label_column=label_column, **of_labels)
+    labels = LabelOptions(
+        labels=str(label_names) if label_names else None, label_column=label_column, **of_labels
+    )
     naming = Naming(labels, known_labels, encoding)
     settings = TableOptions(encoding=encoding, text_column=text_column, **options)
     with open_table(path, Wanted("labelled", settings, labels, naming.keys)) as table:
@@ -78,6 +81,7 @@ def _read_rows(table: Table) -> tuple[list[str], list[tuple[str, ...]], list[int
     texts, cells, numbers = [], [], []
     first_rows: dict[str, Row] = {}
     parsed: dict[object, tuple[str, ...]] = {}
+    size = 0
     for number, text, row in table:
         cell = row.cell(column)
         key = cell.items if isinstance(cell, Listed) else cell
@@ -85,8 +89,11 @@ def _read_rows(table: Table) -> tuple[list[str], list[tuple[str, ...]], list[int
             labels = parsed[key] = _labels_of(cell, table, row)
             for label in labels:
                 first_rows.setdefault(label, row)
-        if number > MAX_ROWS:
-            raise table.error(row, f"is past the limit of {MAX_ROWS:,} rows.")
+        size += len(text)
+        if number > MAX_ROWS or size > MAX_CHARACTERS:
+            raise table.error(
+                row, f"is past the limit of {MAX_ROWS:,} rows or {MAX_CHARACTERS:,} characters."
+            )
         texts.append(text)
         cells.append(labels)
         numbers.append(number)

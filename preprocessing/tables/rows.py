@@ -1,8 +1,9 @@
 """What every format is read into: rows of cells, each with its place in the file."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
@@ -25,6 +26,10 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
+
+
+# Takes all four fields as a tuple, in half the time that the constructor needs.
+new_row: Callable[[tuple[int, list[str], str, dict[str, Any] | None]], Row] = partial(tuple.__new__, Row)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def grid_of_records(
     keys = list(dict.fromkeys(key for _, record in first for key in record or ()))
     check_width(len(keys), name)
     rows = (
-        Row(place, [] if record is None else list(map(cell_of, map(record.get, keys))), "", record)
+        new_row((place, [] if record is None else list(map(cell_of, map(record.get, keys))), "", record))
         for place, record in chain(first, rest)
     )
     return Grid(description, rows, keys, unit)

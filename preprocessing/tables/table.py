@@ -1,6 +1,7 @@
 """A table as every use reads it: a format's rows, one choice of header and columns, and then the checks."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 MAX_EMPTY_ROWS = 1_100_000  # In a run. Excel may write all of a sheet's 1,048,576 rows.
 _TOTALS = {"total", "grand total", "sum"}
+_SHORT_TEXT = 12  # Totals and fences are shorter.
 _VERDICTS = {"accept": "", "reject": "marked as rejected", "ignore": "marked as ignored", "": ""}
 
 
@@ -48,15 +50,21 @@ class Table:
 
     def __iter__(self) -> Iterator[tuple[int, str, Row]]:
         number, count, empty, first = 0, 0, 0, None
+        column, header = self.columns.texts[0], self.header and self.header.cells
+        is_simple = len(self.columns.texts) == 1 and self._verdict is None
         for block in chain([self._start], iter(lambda: self._take(SAMPLE_ROWS), [])):
             for row in self._checked(block):
                 number += 1
-                text = self._text(row)
-                if reason := self._reason_to_leave_out(row, text):
-                    self.tally.add(reason, row.place)
-                    continue
+                cells = row.cells
+                text = cells[column] if is_simple and column < len(cells) else ""
+                # For speed: nearly every row has a sentence, and so cannot be one of those left out.
+                if type(text) is not str or len(text) < _SHORT_TEXT or cells == header or text.isspace():
+                    text = self._text(row)
+                    if reason := self._reason_to_leave_out(row, text):
+                        self.tally.add(reason, row.place)
+                        continue
+                    empty += not text or text.isspace()
                 count += 1
-                empty += not text or text.isspace()
                 first = first or (text, row)
                 yield number, text, row
         self._summarise(count, first)
@@ -107,6 +115,8 @@ class Table:
         return " ".join(filter(None, map(row.cell, columns)))
 
     def _reason_to_leave_out(self, row: Row, text: str) -> str:
+        if row.source.startswith("```") and re.fullmatch(r"```\w{0,8}", row.source):
+            return "with a Markdown fence"
         if not text or text.isspace():
             # `""` and `{"text": ""}` are how programs write an empty text, and not padding round a table.
             if not (row.filled or row.record is not None or row.source.strip() == '""'):
@@ -115,7 +125,7 @@ class Table:
                 return "with no text"
         elif self._is_header(row):
             return "repeating the header"
-        elif len(text) < 12 and text.casefold() in _TOTALS and self._is_total(row):
+        elif text.casefold() in _TOTALS and self._is_total(row):
             return "with a spreadsheet's total"
         return "" if self._verdict is None else _VERDICTS.get(row.cell(self._verdict), "")
 

@@ -1,6 +1,7 @@
 """Sentences with no labels: the lines of a plain file, or a column of a table."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ def read_texts(
     """
     wanted = Wanted("texts", TableOptions(encoding=encoding, text_column=text_column, **options))
     with open_table(path, wanted) as table:
-        yield from (text for _, text, _ in table) if isinstance(table, Table) else _lines(table)
+        yield from map(itemgetter(1), table) if isinstance(table, Table) else _lines(table)
 
 
 def read_rows(path: str | Path, options: TableOptions) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -10,9 +10,9 @@ from preprocessing.errors import UserError, named
 from preprocessing.files.reading import MAX_LINE_CHARACTERS
 from preprocessing.tables.columns import LABEL_NAMES, is_id, is_id_name, is_usual_name
 from preprocessing.tables.dialect import Dialect
-from preprocessing.tables.formats.trials import TRIED_LINES, Trial, delimiter_trials, find_dialect
+from preprocessing.tables.formats.trials import THOUSANDS, TRIED_LINES, Trial, delimiter_trials, find_dialect
 from preprocessing.tables.header import named_header
-from preprocessing.tables.rows import MAX_COLUMNS, Grid, Row, check_width
+from preprocessing.tables.rows import MAX_COLUMNS, Grid, Row, check_width, new_row
 from preprocessing.tables.source import Format, Source
 
 logger = logging.getLogger(__name__)
@@ -73,13 +73,11 @@ def _rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
     def bounded() -> Iterator[str]:
         nonlocal size
         for line in lines:
-            size += len(line)
-            if size > MAX_LINE_CHARACTERS:
+            if held and (size := size + len(held[-1]) + 1) + len(line) > MAX_LINE_CHARACTERS:
                 raise UserError(
                     f"{name}, line {start:,}, starts a row longer than the limit of "
                     f"{MAX_LINE_CHARACTERS:,} characters. Look there for a quote that is not closed."
                 )
-            size += 1
             held.append(line)
             yield line.lstrip("\ufeff") + "\n"  # Files that were joined have a mark each.
 
@@ -87,7 +85,7 @@ def _rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
         for cells in dialect.reader(bounded(), strict=True):
             if len(cells) > MAX_COLUMNS:
                 check_width(len(cells), f"{name}, line {start:,},")
-            yield Row(start, list(map(str.strip, cells)), "\n".join(held))
+            yield new_row((start, list(map(str.strip, cells)), "\n".join(held), None))
             start, size = start + len(held), 0
             held.clear()
     except csv.Error:
@@ -147,6 +145,11 @@ def _check_is_table(source: Source, trial: Trial) -> None:
     if kind := _MARKUP.get(source.suffix):
         raise UserError(
             f"{source.name} is {kind}, not a table. Save it as CSV, with a text and a label in each row."
+        )
+    if trial.width > 1 and trial.dialect.delimiter not in THOUSANDS.sub("", "".join(trial.lines)):
+        raise UserError(
+            f"{source.name} has commas only in numbers such as 1,000, so it seems to have no labels. "
+            f"If they do part its columns, give {named('delimiter', ',')}."
         )
     firsts = {line.split()[0] for line in trial.lines if line.split()}
     lasts = {cells[-1] for cells in trial.rows}

@@ -21,8 +21,7 @@ _END = re.compile(r"\s*(\[\s*)?\]\s*")
 
 
 def shows(source: Source) -> bool:
-    pattern = r"[\[{]" if source.suffix == ".json" else f"{_OBJECT}|{_ARRAY_OF_ROWS}"
-    return bool(re.match(pattern, source.start.lstrip()))
+    return bool(re.match(f"{_OBJECT}|{_ARRAY_OF_ROWS}", source.start.lstrip()))
 
 
 def read(source: Source) -> Grid:
@@ -99,4 +98,4 @@ def _items(source: Source, kind: Any) -> Iterator[tuple[int, Any]]:
         place += 1
 
 
-FORMAT = Format(("json", "jsonl"), (".jsonl", ".ndjson"), shows, read)
+FORMAT = Format(("json", "jsonl"), (".json", ".jsonl", ".ndjson"), shows, read)

@@ -43,9 +43,19 @@ def _check_size(table: Any) -> None:
         raise UserError(f"has {rows:,} rows, but the limit is {MAX_ROWS:,}. Split it.")
     size = 0
     for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
-        size += batch.nbytes
+        size += sum(map(_unpacked_bytes, batch.columns))
         if size > MAX_UNPACKED_BYTES:
             raise UserError(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. Split it.")
+
+
+def _unpacked_bytes(column: Any) -> int:
+    """Categories, at any depth, take the room of their values and not of their codes."""
+    if hasattr(column, "dictionary_decode"):
+        return int(column.dictionary_decode().nbytes)
+    if column.type.num_fields == 0:
+        return int(column.nbytes)
+    inside = column.values if hasattr(column, "values") else column.flatten()
+    return sum(map(_unpacked_bytes, inside if isinstance(inside, list) else [inside]))
 
 
 def _length(record: dict[str, Any]) -> int:

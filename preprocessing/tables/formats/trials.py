@@ -14,6 +14,7 @@ from preprocessing.tables.source import Source
 
 DELIMITERS = "\t;,|"
 TRIED_LINES = 200
+THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 
 
 class Trial:
@@ -22,7 +23,10 @@ class Trial:
     def __init__(self, dialect: Dialect, lines: Sequence[str]) -> None:
         self.dialect = dialect
         self.lines = [line.lstrip("\ufeff") + "\n" for line in lines if line.strip()]
-        self.rows = list(dialect.reader(self.lines))
+        try:
+            self.rows, self._error = list(dialect.reader(self.lines, strict=True)), ""
+        except csv.Error as error:
+            self.rows, self._error = list(dialect.reader(self.lines)), str(error)
         widths = Counter(len(cells) for cells in self.rows if len(cells) > 1)
         is_table = widths and 2 * widths.total() >= len(self.rows)
         self.width, regular = widths.most_common(1)[0] if is_table else (1, 0)
@@ -31,19 +35,15 @@ class Trial:
 
     def is_broken(self, is_whole: bool = False) -> bool:
         """Whether a quote closes in mid-cell, or never. A last row that the trial cuts short may be sound."""
-        try:
-            list(self.dialect.reader(self.lines, strict=True))
-        except csv.Error as error:
-            if is_whole or "end of data" not in str(error):
-                return True
-            swallowed = self.rows[-1][-1].split("\n")[1:-1]
-            return len(swallowed) > 1 and all(self.dialect.delimiter in line for line in swallowed)
-        return False
+        if is_whole or "end of data" not in self._error:
+            return bool(self._error)
+        swallowed = self.rows[-1][-1].split("\n")[1:-1]
+        return len(swallowed) > 1 and all(self.dialect.delimiter in line for line in swallowed)
 
     @cached_property
     def unquoted(self) -> str:
-        """The text outside quoted cells, but for a last row of several lines, which may be cut short."""
-        cut = self.rows[-1][-1].count("\n") if self.rows else 0
+        """The text outside quoted cells, but for a last cell that the trial may have cut short."""
+        cut = self.rows[-1][-1].count("\n") if self.rows and self.rows[-1][-1].endswith("\n") else 0
         return self.dialect.outside_quotes("".join(self.lines[: len(self.lines) - cut]))
 
     @cached_property
@@ -57,11 +57,7 @@ class Trial:
     @cached_property
     def is_punctuation(self) -> bool:
         """Whether each delimiter has a space after it or parts thousands, as in prose and not in a table."""
-        text = (
-            re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", self.unquoted)
-            if self.dialect.delimiter == ","
-            else self.unquoted
-        )
+        text = THOUSANDS.sub("", self.unquoted) if self.dialect.delimiter == "," else self.unquoted
         return self.dialect.delimiter != "\t" and not re.search(
             re.escape(self.dialect.delimiter) + "[^ ]", text
         )
@@ -110,9 +106,13 @@ def find_dialect(source: Source) -> Trial:
     if len(quotings) == 1:
         return first
     lines = source.first_lines()
-    trials = [Trial(dialect, lines) for dialect in quotings]
-    usual = trials[0]
+    usual = Trial(quotings[0], lines)
     is_whole = len(source.start) <= sum(map(len, lines)) + len(lines)
+    is_flawless = not (usual.misfits or usual.is_broken(is_whole) or usual.has_loose_quotes)
+    if is_flawless and '"' in source.start:
+        # The file uses double quotes and does so properly, so it has no other kind.
+        quotings = [dialect for dialect in quotings if dialect.quote == '"']
+    trials = [usual, *(Trial(dialect, lines) for dialect in quotings[1:])]
     sound = [trial for trial in trials if not trial.is_broken(is_whole)]
     passing = [trial for trial in sound if trial is usual or _is_credible(trial, usual, sound)] or [usual]
     best, *tied = (trial for trial in passing if trial.misfits == min(each.misfits for each in passing))
@@ -150,7 +150,10 @@ def _is_credible(trial: Trial, usual: Trial, sound: Sequence[Trial]) -> bool:
         marked = '\\"' in text or f"\\{dialect.delimiter}" in usual.unquoted or "\\\n" in usual.unquoted
         return marked and not trial.has_loose_quotes
     if dialect.quote:
-        return not trial.has_loose_quotes
+        # A few texts may stand in apostrophes by chance, in a file that is sound as it is.
+        is_needed = usual not in sound or trial.misfits < usual.misfits
+        is_common = 2 * sum(a != b for a, b in zip(trial.rows, usual.rows, strict=False)) > len(trial.rows)
+        return not trial.has_loose_quotes and (is_needed or is_common)
     if any(
         each.dialect.quote and not each.has_loose_quotes and each.misfits <= trial.misfits
         for each in sound
