@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from preprocessing.errors import Spelling, UserError, as_flag, spelling_settings
 from preprocessing.escaping import for_terminal
-from preprocessing.files.failures import full_disk_message
+from preprocessing.failures import full_disk_message
 
 # Markup is off because users' text is printed, and "[bold]" or ":smile:" in it must stay text.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)

@@ -17,8 +17,8 @@ from preprocessing.errors import UserError
 from preprocessing.files.addresses import local_path
 from preprocessing.files.transfer import mirror, reporting_failure
 from preprocessing.tables.in_memory import checked_texts
-from serving.export.card import read_card
-from serving.export.versions import find_version
+from serving.card import read_card
+from serving.versions import find_version
 
 __all__ = ["ExportedModel"]
 

@@ -75,7 +75,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def __init__(self, **settings: Any) -> None:
         for name in settings.keys() - _DEFAULTS.keys():
             raise TypeError(f"TextClassifier has no setting {name!r}. It has {', '.join(sorted(_DEFAULTS))}.")
-        vars(self).update(_DEFAULTS | settings)
+        for name, value in (_DEFAULTS | settings).items():
+            setattr(self, name, value)
 
     # scikit-learn finds an estimator's settings in this signature.
     __init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]

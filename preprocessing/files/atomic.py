@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from preprocessing.errors import UserError
-from preprocessing.files.failures import lack_of_room, storage_failure
+from preprocessing.failures import lack_of_room, storage_failure
 
 # Machines and containers that share a folder cannot see each other's processes.
 _HOST = f"{zlib.crc32(platform.node().encode()):08x}"

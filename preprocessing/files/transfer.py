@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from preprocessing.errors import UserError, named
+from preprocessing.failures import storage_failure
 from preprocessing.files.addresses import file_system, list_files, local_path
 from preprocessing.files.atomic import replacing
-from preprocessing.files.failures import storage_failure
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Writing a classifier as a SavedModel: its signatures, card, warm-up and version number."""
+"""Writing a classifier as a SavedModel: its signatures, decision rule and warm-up."""

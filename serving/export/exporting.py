@@ -12,11 +12,11 @@ import tensorflow as tf
 
 from preprocessing.files.addresses import local_path
 from preprocessing.files.transfer import reporting_failure, upload_folder
-from serving.export.card import write_card
+from serving.card import write_card
 from serving.export.signatures import Classifier, decision_of, trace_signatures
-from serving.export.versions import GRAPH_FILE, draft_version, publish
 from serving.export.warmup import read_warmup, write_warmup
 from serving.saved_model import ExportedModel, text_tensor
+from serving.versions import GRAPH_FILE, draft_version, publish
 
 __all__ = ["ExportMismatchError", "export", "save"]
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 
-from serving.export.versions import has_graph
 from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
 from serving.server.batching import Batcher
@@ -17,6 +16,7 @@ from serving.server.errors import Code, RestError
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.tensor_specs import Arrays, Signature, Tensor, row_count
+from serving.versions import has_graph
 
 logger = logging.getLogger(__name__)
 

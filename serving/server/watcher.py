@@ -12,10 +12,10 @@ import tensorflow as tf
 from preprocessing.errors import UserError
 from preprocessing.files.addresses import exists, list_files
 from preprocessing.files.transfer import reporting_failure
-from serving.export.versions import has_graph, version_folders
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.servable import Servable
+from serving.versions import has_graph, version_folders
 
 logger = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ import pytest
 import tensorflow as tf
 
 from preprocessing.errors import UserError
-from serving.export.card import CARD_FILE
+from serving.card import CARD_FILE
 from serving.export.exporting import ExportMismatchError, export
-from serving.export.versions import find_version, list_versions
 from serving.export.warmup import WARMUP_FILE, read_warmup, write_warmup
 from serving.saved_model import ExportedModel
+from serving.versions import find_version, list_versions
 from tests.serving.stock_server import graph_ops
 from tests.serving.tiny_classifier import LABELS, SENTENCES, TinyClassifier
 

@@ -11,7 +11,7 @@ import pytest
 from preprocessing.errors import UserError
 from preprocessing.files import transfer
 from preprocessing.files.addresses import list_files, list_folder
-from serving.export.versions import draft_version, find_version, list_versions, publish, version_folders
+from serving.versions import draft_version, find_version, list_versions, publish, version_folders
 from tests.stores import get, put
 
 FILES = ["assets.extra/model_card.json", "saved_model.pb", "variables/variables.index"]
@@ -57,7 +57,7 @@ def test_exports_at_once_get_a_number_each(tmp_path):
 
 def test_an_export_that_loses_its_number_takes_the_next(tmp_path, monkeypatch):
     add_version(tmp_path, "rival")
-    monkeypatch.setattr("serving.export.versions.list_versions", lambda base: [])
+    monkeypatch.setattr("serving.versions.list_versions", lambda base: [])
     assert add_version(tmp_path) == str(tmp_path / "2")
     assert (tmp_path / "1/saved_model.pb").read_text() == "rival"
 
@@ -113,6 +113,6 @@ def test_a_listing_that_fails_as_not_found_costs_no_version(oldest, failures, bu
             raise FileNotFoundError(address)
         return list_folder(address)
 
-    monkeypatch.setattr("serving.export.versions.list_folder", flaky)
+    monkeypatch.setattr("serving.versions.list_folder", flaky)
     assert add_version(bucket) == f"{bucket}/{oldest + 1}"
     assert get(f"{bucket}/{oldest}/saved_model.pb") == "old"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from preprocessing.errors import UserError
-from serving.export.versions import list_versions
+from serving.versions import list_versions
 from tests.stores import put
 from trainer.configs.classify import EvaluateConfig, HybridConfig
 from trainer.configs.embed import GloveConfig

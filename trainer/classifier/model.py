@@ -131,7 +131,7 @@ class SentenceClassifier(keras.Model):
         check_format(config, FORMAT_VERSION, "This model")
         for name in config["heads"]:
             head_class(name)  # Importing a head registers its layer.
-        arguments = config | {
+        arguments: dict[str, Any] = config | {
             "tokenizer": Tokenizer(**config["tokenizer"]),
             "heads": {
                 name: keras.saving.deserialize_keras_object(each) for name, each in config["heads"].items()

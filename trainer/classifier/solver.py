@@ -49,8 +49,8 @@ def fit_logistic(
     bias[:labels] = prior_logits
     matrix = features.indptr.astype(np.int64), features.indices.astype(np.int32, copy=False), features.data
     duals, random = np.zeros(targets.shape, np.float32), np.random.default_rng(seed)
-    registers = [as_rows(array.reshape(-1, LANES)) for array in (weights, bias, logits)]
-    state = np.ascontiguousarray(targets), duals, logits, curvatures, np.float32(l2), exclusive
+    registers: Any = [as_rows(array.reshape(-1, LANES)) for array in (weights, bias, logits)]
+    state: Any = np.ascontiguousarray(targets), duals, logits, curvatures, np.float32(l2), exclusive
     for _ in range(_MOST_EPOCHS):
         if _epoch(random.permutation(rows), *matrix, *registers, *state) < _TOLERANCE**2 * len(rows):
             break
@@ -74,7 +74,7 @@ def _epoch(
     exclusive: bool,
 ) -> float:
     """Visit the rows in `order`. A register holds sixteen labels, and `logits` is the registers' memory."""
-    blocks, distance = len(logit_registers), 0.0
+    blocks, distance = len(logit_registers), np.float64(0)
     intercept = np.float32(_INTERCEPT_FEATURE**2)
     for row in order:
         at, x = columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]

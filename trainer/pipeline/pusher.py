@@ -12,7 +12,7 @@ from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.utils.io_utils import copy_dir
 
 from preprocessing.files.transfer import download, reporting_failure
-from serving.export.versions import draft_version, publish
+from serving.versions import draft_version, publish
 
 __all__ = ["Pusher"]
 

@@ -16,7 +16,7 @@ from preprocessing.files.downloads import CORPORA, VECTORS
 from preprocessing.files.staging import check_destinations, path_settings, refuse_as_output
 from preprocessing.files.transfer import reporting_failure
 from preprocessing.settings import Config
-from serving.export.versions import list_versions
+from serving.versions import list_versions
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.pipeline import PipelineConfig

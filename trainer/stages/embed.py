@@ -73,7 +73,7 @@ def embed(
         if not team.is_chief:
             job.forget_settings()  # The chief's folder decides what may be resumed.
         local = job.continuing(local)
-        local = replace(local, tokenizer_version=team.from_chief(local.tokenizer_version))
+        local = replace(local, tokenizer_version=int(team.from_chief(local.tokenizer_version)))
         output = Path(local.output or job.path / "vectors.bin")
         check_output_name(output)
         if local.memory is None:  # The default cap leaves room for what is kept.

@@ -16,9 +16,9 @@ from preprocessing.errors import UserError
 from preprocessing.files.digests import digest
 from preprocessing.tables import read_labelled
 from preprocessing.vectors import WordVectors, write_vectors
-from serving.export.card import read_card
-from serving.export.versions import list_versions
+from serving.card import read_card
 from serving.saved_model import ExportedModel, text_tensor
+from serving.versions import list_versions
 from tests.serving.server.harness import Server, eventually
 from tests.serving.stock_server import graph_ops, unservable
 from tests.trainer.classifier.test_fitting import AWKWARD

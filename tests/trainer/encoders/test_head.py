@@ -13,7 +13,7 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from preprocessing.errors import UserError
-from serving.export.card import read_card
+from serving.card import read_card
 from serving.saved_model import ExportedModel
 from tests.trainer.encoders.served import unserved_ops
 from tests.trainer.encoders.tiny import TOPICS, make_tiny_encoder

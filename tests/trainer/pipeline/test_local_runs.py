@@ -7,10 +7,10 @@ import pytest
 from tfx.orchestration.metadata import Metadata, sqlite_metadata_connection_config
 
 from preprocessing.errors import UserError
-from serving.export.card import read_card
-from serving.export.versions import list_versions
+from serving.card import read_card
 from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
+from serving.versions import list_versions
 from tests.serving.server.harness import Server, eventually
 from tests.trainer.encoders.tiny import make_tiny_encoder
 from tests.trainer.pipeline.inputs import QUICK, ROWS, TELLING, shuffled, write_table, write_word_vectors

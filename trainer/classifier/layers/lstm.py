@@ -19,9 +19,8 @@ class LstmLogits(HeadLayer):
         self, architecture: str, dim: int, columns: int, units: int, dropout: float, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.reader = {"hybrid": PooledLstm, "classic": StackedLstm}[architecture](
-            units, dropout, name="reader"
-        )
+        reader = PooledLstm if architecture == "hybrid" else StackedLstm
+        self.reader: keras.Layer = reader(units, dropout, name="reader")
         self.dense = keras.layers.Dense(columns, name="dense")
         self.reader.build((None, None, dim))
         self.dense.build((None, units))

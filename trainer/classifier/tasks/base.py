@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, ClassVar
 
 import keras
@@ -40,7 +41,7 @@ class Task(ABC):
 
     def spell(self, chosen: np.ndarray) -> str:
         """One row of targets or answers, as text."""
-        return self.separator.join(self.labels[at] for at in np.flatnonzero(chosen[: len(self.labels)]))
+        return self.separator.join(compress(self.labels, chosen.tolist()))
 
     @abstractmethod
     def prior_logits(self, targets: np.ndarray) -> np.ndarray:
