@@ -58,6 +58,7 @@ class Oracle(keras_tuner.oracles.BayesianOptimizationOracle):
         )
         self.plan, self.verbose = plan, 0
         self._exhausted = self._closed = False
+        self._marked: Outcome | None = None
         if plan.state_file and plan.state_file.exists():
             self._resume(plan.state_file)
 
@@ -108,8 +109,7 @@ class Oracle(keras_tuner.oracles.BayesianOptimizationOracle):
             self._retry_queue.remove(trial.trial_id)
         super().end_trial(trial)
         outcome = Outcome.of(self.trials[trial.trial_id])
-        if self.plan.logs:
-            outcome.write_row(self.plan.logs)
+        self._write_rows([outcome])
         logger.info("Trial %d %s", outcome.number, self._verdict(outcome))
 
     def save(self) -> None:
@@ -129,7 +129,17 @@ class Oracle(keras_tuner.oracles.BayesianOptimizationOracle):
             trial.metrics = type(trial.metrics)()
         redo = [trial.trial_id for trial in broken]
         self.set_state(state["oracle"] | {"ongoing_trials": {}, "retry_queue": redo})
+        self._write_rows(self.outcomes)  # A kill may have come between a result and its row.
         logger.info("Continuing a search that has finished %d of its trials.", len(self.outcomes))
+
+    def _write_rows(self, outcomes: list[Outcome]) -> None:
+        """Write TensorBoard's rows, and take the mark from a trial that is no longer the best."""
+        beaten, self._marked = self._marked, self.best
+        if beaten and beaten != self._marked:
+            outcomes = [beaten, *outcomes]
+        if self.plan.logs:
+            for outcome in outcomes:
+                outcome.write_row(self.plan.logs, self.plan.objective, outcome == self._marked)
 
     def _verdict(self, outcome: Outcome) -> str:
         if not outcome.metrics:

@@ -30,14 +30,24 @@ class Outcome:
             {name: float(trial.metrics.get_last_value(name)) for name in sorted(names)},
         )
 
-    def write_row(self, logs: Path) -> None:
-        folder = logs / f"trial-{self.number:03}"
-        shutil.rmtree(folder, ignore_errors=True)  # A trial that is redone replaces its row.
-        writer = tf.summary.create_file_writer(str(folder))
+    def write_row(self, logs: Path, objective: str, is_best: bool) -> None:
+        """The table sorts its rows and columns by name, and puts all scores behind the settings.
+
+        So the best row's id begins with a bracket, and the objective is also a setting with a capital.
+        """
+        name, columns = f"trial-{self.number:03}", dict(self.values)
+        if self.metrics:
+            columns[f"Objective: {objective}"] = self.metrics[objective]
+        # A running TensorBoard keeps the first id that it read in a folder, so a new id needs a new folder.
+        plain, marked = logs / name, logs / f"{name}-best"
+        for folder in (plain, marked):
+            shutil.rmtree(folder, ignore_errors=True)
+        writer = tf.summary.create_file_writer(str(marked if is_best else plain))
         with writer.as_default(step=self.number):
-            hparams.hparams(self.values, trial_id=f"{self.number:03} {logs.name}")  # A long id is cut off.
-            for name, value in self.metrics.items():
-                tf.summary.scalar(f"trial/{name}", value)
+            # The end of a long id is cut off.
+            hparams.hparams(columns, trial_id=f"{'(best) ' if is_best else ''}{self.number:03} {logs.name}")
+            for metric, value in self.metrics.items():
+                tf.summary.scalar(f"trial/{metric}", value)
         writer.close()
 
 

@@ -84,10 +84,10 @@ class Tuner(BaseTuner):
     def _work_for_chief(self) -> None:
         logger.info("Waiting for the chief at %s.", self.role.address)
         try:
-            chiefs = self.oracle.get_space().values
-            if chiefs["fingerprint"] != self.plan.fingerprint:
+            from_chief = self.oracle.get_space().values
+            if from_chief["fingerprint"] != self.plan.fingerprint:
                 raise UserError("The chief was given other data or settings. Give every process the same.")
-            self._run_trials(Deadline(chiefs["seconds"]))
+            self._run_trials(Deadline(from_chief["seconds"]))
         except grpc.RpcError as error:
             raise UserError(
                 f"The chief at {self.role.address} does not answer ({error.details()}). "

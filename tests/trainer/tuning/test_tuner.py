@@ -83,7 +83,7 @@ def test_more_trials_continue_a_search_and_fewer_run_none(search):
 
 def test_a_search_of_another_format_is_refused(search, tmp_path):
     (tmp_path / "search.json").write_text('{"format_version": 2}')
-    with pytest.raises(UserError, match="another release"):
+    with pytest.raises(UserError, match="format 2, which this release cannot read"):
         search(Bowl(), 1)
 
 
@@ -137,10 +137,25 @@ def test_tensorboard_lists_every_trial_of_two_searches_with_different_settings(s
     request = {"allowedStatuses": ["STATUS_UNKNOWN"], "sliceSize": 100}
     answer = httpx.post(f"{board.launch()}data/plugin/hparams/session_groups", json=request, timeout=60)
     rows = {row["name"]: row for row in answer.json()["sessionGroups"]}
-    trials = {"tune": first, "other": second}
-    expected = {f"{trial.number:03} {name}": trial for name in trials for trial in trials[name]}
+    expected = {}
+    for name, trials in {"tune": first, "other": second}.items():
+        best = max(trials, key=lambda trial: trial.metrics.get("score", -1))
+        expected |= {f"{'(best) ' * (trial is best)}{trial.number:03} {name}": trial for trial in trials}
     assert len(rows) == 5
+    assert all(name.startswith("(best)") for name in list(rows)[:2])
     for name, trial in expected.items():
         shown = {metric["name"]["tag"]: metric["value"] for metric in rows[name]["metricValues"]}
+        assert rows[name]["hparams"].pop("Objective: score", None) == trial.metrics.get("score")
         assert rows[name]["hparams"] == trial.values
         assert shown.get("trial/score") == pytest.approx(trial.metrics.get("score"))
+
+
+def test_only_the_best_trial_so_far_is_marked(search, tmp_path):
+    def folders():
+        return sorted(folder.name for folder in (tmp_path / "logs" / "tune").iterdir())
+
+    scores = iter([0.5, 0.7, 0.6, 0.9])
+    search(lambda values, stop: {"score": next(scores)}, 3)
+    assert folders() == ["trial-001", "trial-002-best", "trial-003"]
+    search(lambda values, stop: {"score": next(scores)}, 4)
+    assert folders() == ["trial-001", "trial-002", "trial-003", "trial-004-best"]
