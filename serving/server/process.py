@@ -81,6 +81,13 @@ class _BoundedHttp(HttpToolsProtocol):
     _head_bytes: int | None = 0  # None while a body is being read.
 
     def data_received(self, data: bytes) -> None:
+        # Cut just past the limit, or headers that end within one large read would never be counted.
+        room = len(data) if self._head_bytes is None else MAX_HEAD_BYTES + 1 - self._head_bytes
+        self._parse(data[:room])
+        if len(data) > room and not self.transport.is_closing():
+            self.data_received(data[room:])
+
+    def _parse(self, data: bytes) -> None:
         began_in_head = self._head_bytes is not None
         cycle = self.cycle
         super().data_received(data)

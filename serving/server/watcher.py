@@ -64,8 +64,6 @@ class Watcher:
     async def refresh(self) -> None:
         folders = await asyncio.to_thread(_scan, self._options.model_base_path)
         self._broken = {version: files for version, files in self._broken.items() if version in folders}
-        if not folders:
-            await self.replace(None)
         for version in sorted(folders, reverse=True):
             if self.current and self.current.version == version:
                 return
@@ -77,6 +75,7 @@ class Watcher:
                 return
             self._broken[version] = files
             await asyncio.to_thread(_give_memory_back)
+        await self.replace(None)  # No version in the folder works, so the one in service was deleted.
 
     async def replace(self, servable: Servable | None) -> None:
         """Send new requests to `servable`, and unload the old version once it has answered its own."""

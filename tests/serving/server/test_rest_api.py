@@ -138,9 +138,10 @@ def test_open_bodies_share_a_limit_that_is_freed_when_clients_leave(server):
     assert server.predict(instances=["one more for the road"]).status_code == 200
 
 
-def test_headers_that_never_end_are_refused(server):
+@pytest.mark.parametrize("end", [b"", b"\r\n\r\n"])
+def test_headers_over_the_limit_are_refused_whether_they_end_or_not(server, end):
     with socket.create_connection(("127.0.0.1", int(server.port)), timeout=30) as connection:
-        connection.sendall(b"GET / HTTP/1.1\r\ncookie: ".ljust(2**16 + 1, b"x"))
+        connection.sendall(b"GET / HTTP/1.1\r\ncookie: ".ljust(2**16 + 1, b"x") + end)
         assert b"over the limit of 65,536 bytes" in connection.recv(1000)
 
 

@@ -95,6 +95,15 @@ def test_an_empty_folder_is_waited_on_and_emptying_it_frees_the_model(add, watch
     assert not models
 
 
+def test_a_deleted_version_is_not_served_on_beside_a_broken_one(add, watch):
+    version = add("1")
+    (add("2") / "saved_model.pb").write_bytes(b"\x08")
+    poll = watch()
+    assert poll()[1] == "AVAILABLE"
+    shutil.rmtree(version)
+    assert poll()[1] == "END"
+
+
 def test_a_start_that_cannot_serve_names_the_cause(watch, tiny_export, tmp_path):
     with pytest.raises(UserError, match="There is no folder"):
         watch(tmp_path / "typo")
