@@ -31,6 +31,7 @@ def for_markdown(text: str) -> str:
 
 def for_word_list(word: str) -> str:
     """A word that can be seen, and that takes one cell of one line."""
-    if word.isprintable() and word.strip():
+    seen = word.replace("\u200c", "").replace("\u200d", "")  # Joiners belong to emoji and to Persian words.
+    if seen.isprintable() and seen.strip():
         return word
     return ascii(word) if word.isspace() else repr(word)[1:-1]

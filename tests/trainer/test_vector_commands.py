@@ -34,7 +34,7 @@ def test_similarity(ask):
 
 def test_analogy_shows_control_codes_as_text(ask):
     answers = ask("analogy", "man", "king", "woman").stdout.splitlines()[1:]
-    assert [line.split() for line in answers] == [["0.9242", "queen"], ["0.2981", r"'\x1b[2J'"]]
+    assert [line.split() for line in answers] == [["0.9242", "queen"], ["0.2981", r"\x1b[2J"]]
 
 
 def test_convert_keeps_the_first_words(ask, tmp_path):

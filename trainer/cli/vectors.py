@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from preprocessing.console import stderr, stdout
+from preprocessing.escaping import for_terminal, for_word_list
 from preprocessing.files.staging import local_files
 from preprocessing.flags import config_from, flags_of, takes
 from trainer.cli.app import app
@@ -71,7 +72,6 @@ def convert(**given: Any) -> None:
 
 
 def _show(title: str, nearest: list[tuple[str, float]]) -> None:
-    stdout.print(title, style="bold")
+    stdout.print(for_terminal(title), style="bold")
     for word, cosine in nearest:
-        # A word from a file may be invisible, or hold a terminal's control codes.
-        stdout.print(f"  {cosine:7.4f}  {word if word.isprintable() else repr(word)}")
+        stdout.print(f"  {cosine:7.4f}  {for_word_list(word)}")

@@ -12,7 +12,7 @@ from preprocessing.embedding_layers import frozen_embedding
 from preprocessing.lanes import padded_width
 from preprocessing.native import Floats
 from preprocessing.vectors import WordVectors
-from trainer.models.engines.engine import KernelEngine, choose_engine
+from trainer.models.engines.engine import choose_engine
 
 
 class EmbeddingModel(keras.Model):
@@ -52,10 +52,6 @@ class EmbeddingModel(keras.Model):
         self.mean_loss = keras.metrics.Mean("loss", dtype="float64")
         self.example_count = keras.metrics.Sum("examples", dtype="float64")
         self.built = True
-
-    @property
-    def uses_kernel(self) -> bool:
-        return isinstance(self.step_engine, KernelEngine)
 
     def add_state(self, name: str, value: Any, trainable: bool = True) -> keras.Variable:
         with tf.device(self.step_engine.device):

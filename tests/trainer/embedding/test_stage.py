@@ -225,8 +225,8 @@ def test_a_model_that_cannot_fit_is_refused_and_the_folder_takes_the_mended_comm
 
 
 def test_the_projector_gets_one_visible_label_a_row(tmp_path):
-    words = ["\u00a0", "a\tb", '"', "\u2028", *map(str, range(120_000))]
+    words = ["\u00a0", "a\tb", '"', "\u2028", "\u200d", "👩\u200d🍳", *map(str, range(120_000))]
     write_projector(WordVectors(words, np.ones((len(words), 2))), np.arange(4), tmp_path)
     labels = (tmp_path / "words.tsv").read_text().splitlines()
-    assert labels[:5] == ["'\\xa0'", "a\\tb", '"', "'\\u2028'", "0"]
+    assert labels[:7] == ["'\\xa0'", "a\\tb", '"', "'\\u2028'", "\\u200d", "👩\u200d🍳", "0"]
     assert (len(labels), np.loadtxt(tmp_path / "vectors.tsv").shape) == (MOST_WORDS, (MOST_WORDS, 2))

@@ -3,6 +3,7 @@ import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.lanes import as_rows, padded_width
+from trainer.models.engines.engine import TensorEngine
 from trainer.models.engines.in_place import call_in_place, can_write_in_place
 from trainer.models.glove import Glove
 
@@ -24,7 +25,7 @@ def test_a_write_reaches_its_variable_and_no_copy_of_it():
 
 def test_where_writes_do_not_show_the_tensor_engine_takes_over(monkeypatch, caplog):
     monkeypatch.setattr("trainer.models.engines.engine.can_write_in_place", lambda: False)
-    assert not Glove(Vocabulary(["a", "b"], [2, 1]), 4).uses_kernel
+    assert isinstance(Glove(Vocabulary(["a", "b"], [2, 1]), 4).step_engine, TensorEngine)
     assert "tensor engine" in caplog.text
 
 
