@@ -1,6 +1,7 @@
 """What every command shares: results on standard output, progress and mistakes on standard error."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -51,6 +52,8 @@ def command(spelling: Spelling = as_flag) -> Iterator[None]:
         logger.handlers = [_ConsoleHandler()]
         logger.setLevel(logging.INFO)
         logger.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A locale may lack emoji, or a word's letters.
     # Importing TensorFlow makes a million objects and no garbage. Searching them would cost seconds.
     gc.set_threshold(200_000)
     try:

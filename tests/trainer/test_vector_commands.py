@@ -28,6 +28,13 @@ def test_neighbors_are_listed_and_drawn(ask, tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_word_that_the_locale_cannot_show_is_spelled_out(emojify, tmp_path):
+    (tmp_path / "few.txt").write_text("pizza 1 0\n🍕 1 0\n", encoding="utf-8")
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = emojify("neighbors", "pizza", "--vectors", "few.txt", env=ascii_locale).stdout
+    assert printed.split() == ["pizza", "1.0000", r"\U0001f355"]
+
+
 def test_similarity(ask):
     assert ask("similarity", "man", "king").stdout == "0.6000\n"
 

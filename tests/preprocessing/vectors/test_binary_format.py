@@ -51,6 +51,7 @@ def test_awkward_words_are_read_back_exactly_or_refused(
     try:
         found = read(packed(words, matrix, end), max_vocab=max_vocab)
     except UserError:
+        assert not end, "Line ends settle every reading."
         return
     assert found == (words[:max_vocab], matrix[:max_vocab].tolist())
 
