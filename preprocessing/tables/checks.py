@@ -101,7 +101,11 @@ class CutChecker:
             else next((at for at in usual.columns if at > self.text), None)
         )
         if witness is None:
-            is_cut = any(row.cells[self.width :]) and any(row.cells[self.text + 1 : self.width + 1])
+            after = row.cell(self.text + 1)
+            reads_on = bool(after) and f"{row.cell(self.text)}{self.dialect.delimiter} {after}" in row.source
+            is_cut = (reads_on and len(row.cells) > self.padded_width) or (
+                any(row.cells[self.width :]) and any(row.cells[self.text + 1 : self.width + 1])
+            )
         else:
             displaced = not usual.fits(row.cell(witness), witness)
             pushed = any(usual.fits(cell, witness) for cell in row.cells[witness + 1 :])

@@ -34,6 +34,8 @@ LABEL_NAMES = (
 USUAL_NAMES = set().union(*TEXT_NAMES, *LABEL_NAMES[:2])
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(\b|T)")
 _TIMESTAMP = re.compile(_DATE.pattern + r"[\d\s:.+APMUTCZ-]*")
+# Thai, kana and Han, which put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _ROWS_THAT_SHOW_IDS = 10
 
 
@@ -54,6 +56,11 @@ def is_id(cell: str) -> bool:
     if " " in cell or "\n" in cell or '"' in cell:
         return bool(_TIMESTAMP.fullmatch(cell))
     return cell.isascii() and bool(re.search(r"[\d/@]", cell))
+
+
+def word_count(cell: str) -> int:
+    """Roughly, for a script with no spaces: a name or a label counts as one word, and a sentence as more."""
+    return max(len(cell.split()), len(_UNSPACED.findall(cell)) // 3)
 
 
 def is_id_name(cell: str) -> bool:

@@ -1,5 +1,6 @@
 """Finding where a table's title and header end and its data begins."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,10 +8,20 @@ from itertools import pairwise
 from statistics import median
 
 from preprocessing.errors import UserError, named
-from preprocessing.tables.columns import TEXT_NAMES, USUAL_NAMES, ColumnChooser, Columns, given_column, is_id
+from preprocessing.tables.columns import (
+    TEXT_NAMES,
+    USUAL_NAMES,
+    ColumnChooser,
+    Columns,
+    given_column,
+    is_id,
+    word_count,
+)
 from preprocessing.tables.labels import label_key
 from preprocessing.tables.rows import Row
 from preprocessing.tables.source import Wanted
+
+logger = logging.getLogger(__name__)
 
 MAX_TITLE_ROWS = 20
 _ROWS_THAT_SHOW_A_RULE = 10
@@ -21,17 +32,24 @@ def find_header(rows: Sequence[Row], wanted: Wanted, name: str, unit: str) -> tu
     if wanted.options.header is False:
         return None, 1
     if header := named_header(rows, wanted):
-        return header, header.place + 1
+        return header, _place_under(header, rows)
     wide = (
         at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if row.filled > 1 or _heads_an_index(rows[at:])
     )
     first, *body = rows[next(wide, 0) :]
     if wanted.options.header or _is_header(first, body, wanted, f"{name}, {unit} {first.place},", name):
-        return first, first.place + 1
+        return first, _place_under(first, rows)
     above = [row for row in rows if row.place < first.place]
     # With no header under it, a row of one cell may be data that lacks its label.
     start = first if not above or _is_title(above[-1], first) else above[0]
     return None, start.place
+
+
+def _place_under(header: Row, rows: Sequence[Row]) -> int:
+    """Markdown and psql draw a rule under the header, which is no data."""
+    under = next((row for row in rows if row.place > header.place), header)
+    is_rule = re.fullmatch(r"[-:+|]*---[-:+|]*", "".join(under.cells)) and header.filled > 1
+    return (under if is_rule else header).place + 1
 
 
 def _is_title(row: Row, first: Row) -> bool:
@@ -104,23 +122,33 @@ def _is_header(first: Row, body: list[Row], wanted: Wanted, where: str, name: st
     labels = [at for at in others if _repeats(body, at)] if columns.label is None else [columns.label]
     if not all(_has_letters(first.cell(at)) for at in (*columns.texts, *labels)):
         return False
-    is_short = all(len(first.cell(at).split()) <= 2 for at in columns.texts)
+    is_short = all(word_count(first.cell(at)) <= 2 for at in columns.texts)
     if any(_is_label(first.cell(at), body, at, wanted) for at in labels):
         # A column may be named for one of its labels, as `spam` may be, so the other columns have a say.
         if is_short and len(body) >= _ROWS_THAT_SHOW_A_RULE and _names_another(first, body, others, wanted):
             raise _doubt(first, where)
         return False
     over_numbers = any(_is_only_word(first, body, at) for at in others)
-    if over_numbers and is_short:
+    if (over_numbers and is_short) or _is_compound_name(first.cell(columns.texts[0])):
         return True
     if (
         over_numbers
+        or (is_short and _is_unlike_in_each_column(first, body, columns, others))
         or any(_is_lone_label(body, at, is_short) for at in labels)
         or _is_lone_word(first, body, columns)
         or _is_lone_capital(first, body, others)
     ):
         raise _doubt(first, where)
+    if is_short and median(word_count(row.cell(columns.texts[0])) for row in body) > 2:
+        # Many a file begins with a short text, so this is too little to refuse it for.
+        logger.warning("%s is read as a row. If it is a header, give %s.", where, named("header", True))
     return False
+
+
+def _is_compound_name(cell: str) -> bool:
+    """Whether a cell is such as review_text or SentimentText."""
+    parts = re.split(r"_|(?<=[a-z])(?=[A-Z])", cell) if cell.isidentifier() else []
+    return len(parts) > 1 and any(part.casefold() in USUAL_NAMES for part in parts)
 
 
 def _doubt(first: Row, where: str) -> UserError:
@@ -174,8 +202,15 @@ def _is_lone_label(body: list[Row], column: int, is_short: bool) -> bool:
 
 def _is_lone_word(first: Row, body: list[Row], columns: Columns) -> bool:
     """Whether one word stands over a column in which every other text is a sentence."""
-    lengths = [len(row.cell(columns.texts[0]).split()) for row in (first, *body)]
+    lengths = [word_count(row.cell(columns.texts[0])) for row in (first, *body)]
     return columns.label is None and len(body) > 3 and lengths[0] == 1 and min(lengths[1:]) > 2
+
+
+def _is_unlike_in_each_column(first: Row, body: list[Row], columns: Columns, others: list[int]) -> bool:
+    """Whether only sentences stand under a short text, and the words beside it never come again."""
+    are_new = all(first.cell(at).replace(" ", "").isalpha() and not _recurs(first, at, body) for at in others)
+    are_sentences = all(word_count(row.cell(columns.texts[0])) > 3 for row in body)
+    return bool(others) and are_new and are_sentences and len(body) > 2
 
 
 def _is_lone_capital(first: Row, body: list[Row], columns: list[int]) -> bool:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.reading import MAX_LINE_CHARACTERS
-from preprocessing.tables.columns import LABEL_NAMES, is_id, is_id_name, is_usual_name
+from preprocessing.tables.columns import LABEL_NAMES, TEXT_NAMES, is_id, is_id_name, is_usual_name, word_count
 from preprocessing.tables.dialect import Dialect
 from preprocessing.tables.formats.trials import THOUSANDS, TRIED_LINES, Trial, delimiter_trials, find_dialect
 from preprocessing.tables.header import named_header
@@ -18,7 +18,8 @@ from preprocessing.tables.source import Format, Source
 logger = logging.getLogger(__name__)
 
 _SNIFFED_CHARACTERS = 25_000  # A corpus may be a great many files of prose.
-_MARKUP = {".yml": "YAML", ".yaml": "YAML", ".xml": "XML", ".html": "HTML", ".htm": "HTML", ".toml": "TOML"}
+_MARKUP = {".yml", ".yaml", ".xml", ".html", ".htm", ".toml", ".arff"}
+_TIGHT_COMMA = re.compile(r"(?<!\d),(?! )|,(?![ \d])")  # Neither inside a number, nor before a space.
 
 
 def shows(source: Source) -> bool:
@@ -43,13 +44,20 @@ def shows(source: Source) -> bool:
         return False
     if options.text_column or options.delimiter or options.input_format in FORMAT.names:
         return trial.regularity > 0.9
-    if trial.regularity < 1 or len(rows) < 3 or trial.is_punctuation or not _has_text_and_more(trial):
+    is_regular = trial.regularity == 1 or _has_row_names(trial)
+    if not is_regular or len(rows) < 3 or trial.is_punctuation or not _has_text_and_more(trial):
         return False
-    if trial.dialect.delimiter == "," and not has_key:
+    has_quoted_cells = '"' in "".join(trial.lines) and not trial.has_loose_quotes
+    if trial.dialect.delimiter == "," and not (has_key or has_quoted_cells):
         logger.warning(
             "%s is read as lines. If it is a table, give %s.", source.name, named("delimiter", ",")
         )
         return False
+    if trial.dialect.delimiter == "," and not has_quoted_cells:
+        lines = named("input_format", "lines")
+        logger.warning(
+            "%s is read as a table. If its commas are part of the text, give %s.", source.name, lines
+        )
     return True
 
 
@@ -59,7 +67,7 @@ def read(source: Source) -> Grid:
     if source.wanted.labelled:
         _check_is_table(source, trial)
     elif _has_one_column(source, trial):
-        return Grid("one column of delimited text", map(_uncut, rows))
+        return Grid("one column of delimited text", _one_column(rows, source))
     if source.options.header is not False and _has_row_names(trial):
         first = next(rows)
         rows = chain([first._replace(cells=["", *first.cells])], rows)
@@ -107,13 +115,14 @@ def _columns(trial: Trial) -> list[tuple[str, ...]]:
 
 def _has_text_and_more(trial: Trial) -> bool:
     """Whether some column holds sentences, and another does not."""
-    spaced = [any(" " in cell for cell in column) for column in _columns(trial)]
-    return any(spaced) and not all(spaced)
+    has_sentences = [any(word_count(cell) > 1 for cell in column) for column in _columns(trial)]
+    return any(has_sentences) and not all(has_sentences)
 
 
 def _has_key_column(trial: Trial) -> bool:
     """Whether a column under the first row holds ids or labels, and not the pieces of numbers such as 3,5."""
-    if all(re.search(r"\d,\d", line) and line.count(",") == 1 for line in trial.lines):
+    text = "".join(trial.lines)
+    if trial.dialect.delimiter == "," and re.search(r"\d,\d", text) and not _TIGHT_COMMA.search(text):
         return False
     return any(
         below
@@ -133,16 +142,30 @@ def _has_row_names(trial: Trial) -> bool:
         return False
     if len(set(names)) < len(names) or any(len(name.split()) > 3 for name in header):
         return False
+    if _is_text_one_column_on(header, body):
+        return True
     if trial.lines[0].startswith('"') and trial.lines[1].startswith('"'):
         return not any(" " in name for name in names)
     could_name_them = is_id_name(header[0]) or any(header[0].casefold() in names for names in LABEL_NAMES)
     return all(map(str.isdecimal, names)) and len(header) > 1 and not could_name_them
 
 
+def _is_text_one_column_on(header: list[str], body: list[list[str]]) -> bool:
+    """Whether the column that is named as the text has no sentence, and the next one has them."""
+    text_names = set().union(*TEXT_NAMES)
+    return any(
+        all(word_count(cells[at]) < 2 for cells in body)
+        and 2 * sum(word_count(cells[at + 1]) > 1 for cells in body) > len(body)
+        for at, name in enumerate(header)
+        if name.casefold() in text_names
+    )
+
+
 def _check_is_table(source: Source, trial: Trial) -> None:
     if source.options.delimiter or not trial.rows or named_header(_rows_of(trial), source.wanted):
         return
-    if kind := _MARKUP.get(source.suffix):
+    if source.suffix in _MARKUP:
+        kind = source.suffix[1:].upper().replace("YML", "YAML")
         raise UserError(
             f"{source.name} is {kind}, not a table. Save it as CSV, with a text and a label in each row."
         )
@@ -182,9 +205,21 @@ def _has_one_column(source: Source, trial: Trial) -> bool:
     )
 
 
-def _uncut(row: Row) -> Row:
-    is_cut = row.filled > 1 and "\n" not in row.source
-    return Row(row.place, [row.source.strip() if is_cut else " ".join(row.cells).strip()], row.source)
+def _one_column(rows: Iterable[Row], source: Source) -> Iterator[Row]:
+    """With no other column as a witness, two stray quotes look just like a text of several lines."""
+    is_settled = source.options.quote is not None
+    for row in rows:
+        spans_lines = "\n" in row.source
+        if spans_lines and not is_settled:
+            is_settled = True
+            logger.warning(
+                "%s, line %s, opens a quote, so several lines are one text. If each is a text, give %s.",
+                source.name,
+                f"{row.place:,}",
+                named("quote", "none"),
+            )
+        is_cut = row.filled > 1 and not spans_lines
+        yield Row(row.place, [row.source.strip() if is_cut else " ".join(row.cells).strip()], row.source)
 
 
 FORMAT = Format(("csv", "tsv"), (".csv", ".tsv"), shows, read)

@@ -6,7 +6,8 @@ from typing import Any
 from preprocessing.tables.rows import Grid, grid_of_records
 from preprocessing.tables.source import Format, Source
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
+# fastText's own examples put a lone comma after the label.
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: , )?\s*")
 
 
 def shows(source: Source) -> bool:

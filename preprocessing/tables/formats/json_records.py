@@ -26,11 +26,11 @@ def shows(source: Source) -> bool:
 
 def read(source: Source) -> Grid:
     start = source.start.lstrip()
-    if not start.startswith("["):
-        if re.match(r"\{\s*\n", start):
+    if not start.startswith("[") or re.match(r"\[[^\n]*\]\s*\n\[", start):
+        if re.match(r"\{\s*\n", start) or (source.wanted.use != "corpus" and _is_one_wrapper(start)):
             raise UserError(
-                f"{source.name} is a JSON object over several lines. "
-                "Save its rows as an array of objects, or with a whole object on each line."
+                f"{source.name} is one JSON object, and not rows. Save its rows as an array of objects "
+                '(orient="records" in pandas), or with a whole object on each line.'
             )
         lines = enumerate(source.lines(), 1)
         records = ((at, _object(line, source.name, at)) for at, line in lines)
@@ -42,6 +42,16 @@ def read(source: Source) -> Grid:
         texts = ((at, {"text": item}) for at, item in _items(source, str | None))
         return grid_of_records("a JSON array of strings", texts, source.name, "item")
     return grid_of_records("a JSON array", _items(source, dict | None), source.name, "item")
+
+
+def _is_one_wrapper(text: str) -> bool:
+    """Whether the text is a single object of which each value holds many, as a whole table's columns do."""
+    try:
+        found = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return False
+    values = found.values() if isinstance(found, dict) else ()
+    return bool(values) and all(isinstance(value, list | dict) and len(value) > 1 for value in values)
 
 
 def _object(line: str, name: str, number: int) -> dict[str, Any] | None:

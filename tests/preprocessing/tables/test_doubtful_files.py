@@ -26,6 +26,9 @@ def changed(*texts):
     "prose",
     [
         ["3,000 birds flew south", "4,250 came back", "1,100 nests were built", "2,000 eggs hatched"],
+        ["Rs 1,00,000 was paid", "Rs 2,50,000 was lost", "Rs 3,10,000 was won"],
+        ["3,5 Grad mehr, sagt er", "2,1 Meter Schnee, sagt sie", "1,8 Liter Regen, heißt es"],
+        ["今天下雨,我们不出门了", "好,明天见", "天晴了,你来不来"],
         ["Sure, question", "no, thanks"],
         ["well, it rained", "so, we left", "then, it cleared", "well, so be it"],
     ],
@@ -38,6 +41,12 @@ def test_a_text_file_of_prose_is_lines_whatever_its_commas(save, prose):
 SINGLY_QUOTED = changed('a "dry" spell; then rain', None, None, None)
 READ = {
     "R's row names": ("a.tsv", '"text"\t"label"\n' + lines('"{at}"\t"{}"\t"{}"'), {}, ROWS),
+    "row names that are words": ("a.tsv", "text\tlabel\n" + lines("day{at}\t{}\t{}"), {}, ROWS),
+    "row names before labels": ("a.tsv", "label\ttext\n" + lines("{at}\t{1}\t{0}"), {}, ROWS),
+    "R's spaces": ("a.txt", '"text" "label"\n' + lines('"{at}" "{}" "{}"'), {"delimiter": "space"}, ROWS),
+    "compound names": ("a.csv", "note_text,sky\n" + lines("{},{}", ROWS[:2]), {}, ROWS[:2]),
+    "a Markdown table": ("a.md", "| text | label |\n|:--|---|\n" + lines("| {} | {} |"), {}, ROWS),
+    "fastText with a comma": ("a.txt", lines("__label__{1} , {0}"), {}, ROWS),
     "unusual names": ("a.tsv", "Key\tSky\tNote\n" + lines("{at}\t{1}\t{0}"), {"label_column": "2"}, ROWS),
     "numbered names": ("a.csv", "v1,v2,,\n" + lines("{1},{0},,"), {}, ROWS),
     "a column named as a label": ("a.csv", "notes,wet\n" + lines("{},{}"), {"label_column": "wet"}, ROWS),
@@ -91,6 +100,13 @@ SETTLED = {
         [(f"200 {a}", "1") for a, _ in ROWS],
     ),
     "a header or a row": ("a.csv", "Satz,Wetter\n" + lines("{},{}", ROWS[:2]), {"header": True}, ROWS[:2]),
+    "names over labels that never recur": (
+        "a.csv",
+        "weather note,sky\n"
+        + lines("{},{}", rows := [(f"{a} today", b + "x" * at) for at, (a, b) in enumerate(ROWS)]),
+        {"header": True},
+        rows,
+    ),
     "one label or two": ("a.csv", lines("{},{}", COMBINED), {"exact_labels": True}, COMBINED),
 }
 
@@ -112,12 +128,43 @@ def test_it_is_refused_with_its_cause_and_the_setting_that_reads_it(save, pairs,
         ("a.csv", lines("{},{}", COMBINED), "`multi_label=True` and `label_separator='#'`"),
         ("a.jsonl", '{"data": "a b", "label": ["x"]}\n{"data": "c d", "label": []}', "line 2, has no label"),
         ("a.yml", "intents:\n- name: rain\n  say: |\n    - wet, again\n", "is YAML, not a table"),
+        (
+            "a.csv",
+            "label,text,note\n" + lines("{1},{0},", CUT[:2]) + "wet,fog, then rain,\n",
+            "line 4, has more",
+        ),
+        ("a.csv", "<!DOCTYPE html>\n<title>Sorry, gone</title>\n<p>Go back, please</p>\n", "HTML or XML"),
+        ("a.parquet", "version https://git-lfs.github.com/spec/v1\nsize 9\n", "Git LFS pointer"),
+        ("a.json", '{"text": {"0": "a b", "1": "c d"}, "label": {"0": 1, "1": 2}}', "one JSON object"),
+        ("a.jsonl", '["a b", "x"]\n["c d", "y"]\n', "line 1, is not a JSON object"),
     ],
-    ids=["no text", "no text or header", "two labels", "an empty list", "YAML"],
+    ids=lambda value: value[:20],
 )
 def test_it_is_refused_with_its_cause(save, name, data, message):
     with pytest.raises(UserError, match=message):
         read_labelled(save(name, data))
+
+
+@pytest.mark.parametrize("pattern", ["{1}\t{0}", "{at},{0},{1}", '"{0}","{1}{at}"'])
+@pytest.mark.parametrize("rows", [ROWS, [(f"今天的天气{word}了", "0") for word in ("晴", "变冷", "很好")]])
+def test_a_table_named_as_text_gives_its_texts_in_any_script(save, pattern, rows):
+    assert list(read_texts(save("a.txt", lines(pattern, rows)))) == [text for text, _ in rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "setting", "counts"),
+    [
+        ("a.csv", "weather note\n" + lines("{}"), {"header": True}, (5, 4)),
+        ("a.csv", "text\n" + lines("{}", STRAY), {"quote": "none"}, (2, 4)),
+        ("a.txt", lines("so,{}"), {"input_format": "lines"}, (4, 4)),
+    ],
+)
+def test_a_slight_doubt_is_a_warning_with_the_setting(save, caplog, name, data, setting, counts):
+    path, [(key, value)] = save(name, data), setting.items()
+    usual, settled = list(read_texts(path)), list(read_texts(path, **setting))
+    assert caplog.text.count(f"`{key}={value!r}`") == 1
+    assert (len(usual), len(settled)) == counts
+    assert usual != settled
 
 
 def test_a_header_that_names_a_column_for_one_of_its_labels_is_no_row(save):
