@@ -54,7 +54,8 @@ class Config:
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            if (value := getattr(self, declared.name)) is not declared.default:
+            value = getattr(self, declared.name)
+            if not (value is declared.default or (type(value) is str and value == declared.default)):
                 object.__setattr__(self, declared.name, _checked(type(self), declared.name, value))
 
     def result_settings(self) -> dict[str, Any]:

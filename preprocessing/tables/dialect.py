@@ -6,11 +6,15 @@ swallow the rows after it, and it takes rows of any width.
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from preprocessing.files.reading import MAX_LINE_CHARACTERS
 from preprocessing.tables.options import spelled
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS + 1))
 
@@ -29,9 +33,7 @@ class Dialect:
             f"{name} {value if value.isalpha() else repr(value)}" for name, value in settings.items()
         )
 
-    def reader(
-        self, lines: Iterable[str], *, strict: bool = False, trims: bool = True
-    ) -> Iterator[list[str]]:
+    def reader(self, lines: Iterable[str], *, strict: bool = False, trims: bool = True) -> "Reader":
         return csv.reader(
             map(self._protected, lines) if self.escape else lines,
             delimiter=self.delimiter,

@@ -64,14 +64,15 @@ def read_labelled(
         assert isinstance(table, Table)
         texts, cells, numbers, first_rows = _read_rows(table)
     counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
+    for cell, count in (cell_counts := Counter(cells)).items():
         counts.update(dict.fromkeys(cell, count))
     _check_are_labels(table, counts, first_rows, known_labels or ())
     names = naming.names(table, counts, first_rows)
-    final = {cell: tuple(dict.fromkeys(names[label] for label in cell)) for cell in set(cells)}
-    return LabelledTexts(
-        texts, [final[cell] if labels.multi_label else final[cell][0] for cell in cells], numbers
-    )
+    final = {
+        cell: tuple(dict.fromkeys(map(names.get, cell))) if labels.multi_label else names[cell[0]]
+        for cell in cell_counts
+    }
+    return LabelledTexts(texts, list(map(final.get, cells)), numbers)
 
 
 def _read_rows(table: Table) -> tuple[list[str], list[tuple[str, ...]], list[int], dict[str, Row]]:
@@ -83,8 +84,8 @@ def _read_rows(table: Table) -> tuple[list[str], list[tuple[str, ...]], list[int
     parsed: dict[object, tuple[str, ...]] = {}
     size = 0
     for number, text, row in table:
-        cell = row.cell(column)
-        key = cell.items if isinstance(cell, Listed) else cell
+        cell = row.cells[column] if column < len(row.cells) else ""  # `row.cell`, inlined for speed.
+        key = cell.items if type(cell) is Listed else cell
         if (labels := parsed.get(key)) is None:
             labels = parsed[key] = _labels_of(cell, table, row)
             for label in labels:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from preprocessing.errors import UserError, named
-from preprocessing.files.reading import MAX_LINE_CHARACTERS
+from preprocessing.files.reading import MAX_LINE_CHARACTERS, line_blocks
 from preprocessing.tables.columns import LABEL_NAMES, TEXT_NAMES, is_id, is_id_name, is_usual_name, word_count
 from preprocessing.tables.dialect import Dialect
 from preprocessing.tables.formats.trials import THOUSANDS, TRIED_LINES, Trial, delimiter_trials, find_dialect
@@ -63,7 +63,7 @@ def shows(source: Source) -> bool:
 
 def read(source: Source) -> Grid:
     trial = find_dialect(source)
-    rows = _rows(source.lines(), trial.dialect, source.name)
+    rows = _rows(line_blocks(source.chunks(), source.name), trial.dialect, source.name)
     if source.wanted.labelled:
         _check_is_table(source, trial)
     elif _has_one_column(source, trial):
@@ -74,32 +74,39 @@ def read(source: Source) -> Grid:
     return Grid(f"delimited text ({trial.dialect})", rows, dialect=trial.dialect)
 
 
-def _rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
-    start, size = 1, 0
-    held: list[str] = []
+def _rows(blocks: Iterable[list[str]], dialect: Dialect, name: str) -> Iterator[Row]:
+    held: list[str] = []  # The lines that follow the first `dropped`.
+    dropped = done = 0
 
-    def bounded() -> Iterator[str]:
-        nonlocal size
-        for line in lines:
-            if held and (size := size + len(held[-1]) + 1) + len(line) > MAX_LINE_CHARACTERS:
-                raise UserError(
-                    f"{name}, line {start:,}, starts a row longer than the limit of "
-                    f"{MAX_LINE_CHARACTERS:,} characters. Look there for a quote that is not closed."
-                )
-            held.append(line)
-            yield line.lstrip("\ufeff") + "\n"  # Files that were joined have a mark each.
+    def source_up_to(line: int) -> str:
+        source = "\n".join(held[done - dropped : line - dropped])
+        if len(source) > MAX_LINE_CHARACTERS:
+            raise UserError(
+                f"{name}, line {done + 1:,}, starts a row longer than the limit of "
+                f"{MAX_LINE_CHARACTERS:,} characters. Look there for a quote that is not closed."
+            )
+        return source
 
+    def hold(block: list[str]) -> list[str]:
+        nonlocal dropped
+        source_up_to(dropped + len(held))
+        held[:], dropped = held[done - dropped :] + block, done
+        return [line.lstrip("\ufeff") + "\n" for line in block]  # Files that were joined have a mark each.
+
+    reader = dialect.reader(chain.from_iterable(map(hold, blocks)), strict=True)
     try:
-        for cells in dialect.reader(bounded(), strict=True):
+        for cells in reader:
             if len(cells) > MAX_COLUMNS:
-                check_width(len(cells), f"{name}, line {start:,},")
-            yield new_row((start, list(map(str.strip, cells)), "\n".join(held), None))
-            start, size = start + len(held), 0
-            held.clear()
+                check_width(len(cells), f"{name}, line {done + 1:,},")
+            end = reader.line_num
+            source = held[done - dropped] if end == done + 1 else source_up_to(end)
+            yield new_row((done + 1, [*map(str.strip, cells)], source, None))
+            done = end
     except csv.Error:
+        source_up_to(reader.line_num)
         backslash = "\\"
         raise UserError(
-            f"{name}, line {start:,}, has a quote that does not close at the end of its cell. "
+            f"{name}, line {done + 1:,}, has a quote that does not close at the end of its cell. "
             f"If the file's quotes are plain text, give {named('quote', 'none')}, and if it writes them as "
             f'\\", {named("escape", backslash)}. Else put the cell in quotes, and double each quote in it.'
         ) from None
