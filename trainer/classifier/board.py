@@ -29,7 +29,8 @@ class Curves(keras.callbacks.Callback):
         for name, value in logs.items():
             figure = name.removeprefix("val_")
             with self.writers[name.removesuffix(figure)].as_default(step=epoch + 1):
-                tf.summary.scalar(f"{self.head}/{figure}", value)
+                # Groups of charts are sorted by name, and this one comes first.
+                tf.summary.scalar(f"classifier/{self.head}/{figure}", value)
         for writer in self.writers.values():
             writer.flush()
 

@@ -165,7 +165,7 @@ def test_a_killed_job_goes_on_and_is_exported_smaller(settings, tmp_path, capsys
         (resumed_log,) = set((tmp_path / "job").rglob(f"{run}/events.*")) - first_logs
         events = EventAccumulator(str(resumed_log)).Reload()
         for name in ("loss", "accuracy"):
-            assert [event.step for event in events.Tensors(f"lstm/{name}")] == [done + 1, done + 2]
+            assert [event.step for event in events.Tensors(f"classifier/lstm/{name}")] == [done + 1, done + 2]
     assert not list((tmp_path / "job").rglob(".partial-*"))
 
     shrinking = result.metrics["shrinking"]
