@@ -1,4 +1,4 @@
-"""Read one file in a fresh process, and print the time and the memory that it took beyond the imports."""
+"""Read one file in a fresh process, and print the CPU time and the memory that it took beyond the imports."""
 
 import json
 import resource
@@ -37,9 +37,9 @@ def sizes(result: Any) -> dict[str, int]:
 
 def main(name: str, path: str) -> None:
     read = reader(name)
-    idle, started = psutil.Process().memory_info().rss, time.perf_counter()
+    idle, started = psutil.Process().memory_info().rss, time.process_time()
     result = read(path)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - idle
     print(json.dumps({"seconds": seconds, "peak": peak, **sizes(result)}))
 

@@ -1,4 +1,4 @@
-"""Reading files: speed and memory against gensim, growth with size, refusals, and the agreement of scores.
+"""Reading files: speed and memory against gensim, growth with size, and the agreement of scores.
 
 python -m benchmarks.reading --glove glove.6B.50d.txt --corpus wiki-en.tok --word-tests FOLDER
 """
@@ -12,14 +12,13 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any, Literal
-from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import cyclopts
 
 from benchmarks.measure import EMOJIFY, PYTHON, measure, print_table
 
-Part = Literal["loading", "neighbors", "growth", "refusals", "scores"]
+Part = Literal["loading", "neighbors", "growth", "scores"]
 NEIGHBOR_WORDS = 72_547
 REPEATS = 5
 
@@ -57,11 +56,13 @@ def loading(glove: Path) -> None:
 def neighbors(glove: Path, folder: Path) -> None:
     path = convert(glove, NEIGHBOR_WORDS, folder / "neighbors.bin")
     question = f"K.load_word2vec_format({str(path)!r}, binary=True).most_similar('king')"
-    commands = {
+    commands: dict[str, list[Any]] = {
         "Emojify": [*EMOJIFY, "neighbors", "king", "--vectors", path],
         "gensim": [PYTHON, "-c", f"from gensim.models import KeyedVectors as K; print({question})"],
     }
-    rounds = [{name: measure(command).seconds for name, command in commands.items()} for _ in range(REPEATS)]
+    rounds = [
+        {name: measure(command).cpu_seconds for name, command in commands.items()} for _ in range(REPEATS)
+    ]
     times = {name: median(each[name] for each in rounds) for name in commands}
     rows = ([name, f"{time:.2f} s", f"{times['gensim'] / time:.1f}x"] for name, time in times.items())
     print_table(["neighbors", "Whole command", "Speed"], rows)
@@ -122,24 +123,6 @@ def growth(glove: Path, corpus: Path, folder: Path) -> None:
     print_table(["Reader", "File", "A tenth", "Whole", "Ratio", "Peak above idle", "Result"], rows)
 
 
-def refusals(folder: Path) -> None:
-    """The cases are those of the tests, which check each result and each message."""
-    kinds = {
-        "Saved another way, and read alike": "every_way_of_saving",
-        "Bad or ambiguous, and refused with the cause": "refused_with_its_cause",
-        "Past a limit, and refused under a memory cap": "past_a_limit",
-    }
-    report, tests = folder / "report.xml", Path(__file__).parent.parent / "tests" / "preprocessing"
-    options = ["-k", " or ".join(kinds.values()), f"--junitxml={report}", "-o", "junit_duration_report=call"]
-    measure([PYTHON, "-m", "pytest", tests, *options])
-    cases = [
-        (case.attrib["name"], case.attrib["time"]) for case in ElementTree.parse(report).iter("testcase")
-    ]
-    times = {kind: [float(time) for name, time in cases if key in name] for kind, key in kinds.items()}
-    rows = ([kind, len(each), f"{max(each):.2f} s"] for kind, each in times.items())
-    print_table(["Files", "Cases, all passed", "Slowest"], rows)
-
-
 def scores(glove: Path, word_tests: Path, folder: Path) -> None:
     from gensim.models import KeyedVectors  # Last, so that its size is in no child's peak.
 
@@ -173,7 +156,6 @@ def main(*, glove: Path, corpus: Path, word_tests: Path, only: list[Part] | None
             "loading": lambda: loading(glove),
             "neighbors": lambda: neighbors(glove, folder),
             "growth": lambda: growth(glove, corpus, folder),
-            "refusals": lambda: refusals(folder),
             "scores": lambda: scores(glove, word_tests, folder),
         }
         for part, run in parts.items():

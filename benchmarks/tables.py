@@ -18,7 +18,7 @@ from benchmarks.measure import PYTHON, print_table
 from preprocessing.tables import read_labelled
 
 ROWS = 100_000
-REPEATS = 5
+REPEATS = 3
 # Workbooks and Parquet are read in a child process, whose time counts too.
 TIMED_READ = """
 import os, sys
@@ -67,7 +67,7 @@ def cells(projects: list[Path], use: str, path: Path) -> list[str]:
 
 
 def main(*, table: Path, earlier: Path | None = None) -> None:
-    """Print the least CPU time of five reads, each in a fresh process.
+    """Print the least CPU time of three reads, each in a fresh process.
 
     Args:
         table: Labelled sentences, which are repeated to make up the rows.

@@ -34,7 +34,8 @@ class Table:
     def __init__(self, grid: Grid, name: str, wanted: Wanted) -> None:
         self.grid, self.name, self.wanted = grid, name, wanted
         self.tally = Tally(name, grid.unit)
-        self._start = self._take(SAMPLE_ROWS)
+        self._rest = self._blocks()
+        self._start = self._first_rows()
         if not (filled := [row for row in self._start if row.filled or row.record]):
             raise UserError(f"{name} is empty. It needs a sentence in each row.")
         if grid.keys is None:
@@ -52,7 +53,7 @@ class Table:
         number, count, empty, first = 0, 0, 0, None
         column, header = self.columns.texts[0], self.header and self.header.cells
         is_simple = len(self.columns.texts) == 1 and self._verdict is None
-        for block in chain([self._start], iter(lambda: self._take(SAMPLE_ROWS), [])):
+        for block in chain([self._start], self._rest):
             for row in self._checked(block):
                 number += 1
                 cells = row.cells
@@ -78,16 +79,22 @@ class Table:
         listed = " and ".join(describe_column(column, self.header) for column in columns)
         return f"column{'s' if len(columns) > 1 else ''} {listed}"
 
-    def _take(self, count: int) -> list[Row]:
-        """The next rows. There are more than `count` if it takes more to reach one that is not empty."""
-        rows = list(islice(self.grid.rows, count))
-        if rows and not any(any(row.cells) or row.record for row in rows):
-            for row in self.grid.rows:
-                rows.append(row)
-                if len(rows) > MAX_EMPTY_ROWS:
-                    raise self.error(row, f"is past the limit of {MAX_EMPTY_ROWS:,} empty rows in a run.")
-                if row.filled or row.record:
-                    return rows + list(islice(self.grid.rows, count))
+    def _blocks(self) -> Iterator[list[Row]]:
+        empty = 0
+        while rows := list(islice(self.grid.rows, SAMPLE_ROWS)):
+            empty = 0 if _hold_anything(rows) else empty + len(rows)
+            if empty > MAX_EMPTY_ROWS:
+                raise self.error(rows[-1], f"is past the limit of {MAX_EMPTY_ROWS:,} empty rows in a run.")
+            yield rows
+
+    def _first_rows(self) -> list[Row]:
+        """The first block or, if it is empty, all up to a block's worth of rows that are not."""
+        rows = next(self._rest, [])
+        if not _hold_anything(rows):
+            for block in self._rest:
+                rows += block
+                if _hold_anything(block):
+                    return rows + next(self._rest, [])
         return rows
 
     def _checked(self, rows: list[Row]) -> list[Row]:
@@ -162,6 +169,10 @@ class Table:
             None if label is None or first is None else first[1].cell(label),
         )
         self.tally.report()
+
+
+def _hold_anything(rows: list[Row]) -> bool:
+    return any(any(row.cells) or row.record for row in rows)
 
 
 def summarise(name: str, description: str, count: int, text: str | None, label: str | None = None) -> None:

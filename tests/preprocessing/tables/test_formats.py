@@ -50,6 +50,21 @@ def test_a_folder_for_each_label(save, pairs, tmp_path, caplog):
         read_labelled(tmp_path)
 
 
+def test_a_file_in_a_labels_folder_has_the_limit_of_a_row(save, tmp_path):
+    save("a/1.txt", "word\n" * 200_001)
+    with pytest.raises(UserError, match=r"1\.txt is longer than the limit of 1,000,000"):
+        read_labelled(tmp_path)
+
+
+@pytest.mark.parametrize("layout", ["{0}text,label\na b,1\n", "text,label\na b,1\n{0}"])
+def test_empty_rows_are_counted_up_to_a_limit(save, pairs, caplog, monkeypatch, layout):
+    monkeypatch.setattr("preprocessing.tables.table.MAX_EMPTY_ROWS", 6_000)
+    assert pairs(save("a.csv", layout.format(",\n" * 5_000))) == [("a b", "1")]
+    assert "5,000 rows with no content" in caplog.text
+    with pytest.raises(UserError, match="limit of 6,000 empty rows"):
+        read_labelled(save("a.csv", layout.format(",\n" * 11_000)))
+
+
 def test_one_of_several_sheets_must_be_named(tmp_path, pairs):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         FRAME[:1].to_excel(book, sheet_name="May")
