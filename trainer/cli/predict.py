@@ -18,7 +18,7 @@ from preprocessing.console import progress_bar
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
 from preprocessing.files.reading import STANDARD_INPUT
-from preprocessing.files.staging import local_files
+from preprocessing.files.staging import local_files, refuse_as_output
 from preprocessing.flags import config_from, flags_of, takes
 from trainer.cli.app import app
 from trainer.configs.predict import PredictConfig
@@ -41,6 +41,7 @@ def predict(*text: Annotated[str, Parameter(help="Sentences, each in quotes.")],
     _check_sentences(text, config)
     if config.output:
         _check_output(Path(config.output), config.input)
+        refuse_as_output(config, config.output)  # Also under an address.
     if not config.format:
         format = format_of(Path(config.output)) if config.output else "csv" if config.input else "text"
         config = replace(config, format=format)

@@ -74,6 +74,8 @@ def test_a_server_that_is_down_is_named_and_nothing_is_printed(emojify):
         ("hi --export-dir a --url b", "not both"),
         ("--input missing.txt", "missing.txt does not exist"),
         ("--input in.txt --output in.txt", "would replace the input"),
+        ("--input file://in.txt --output in.txt", "would replace the file of --input"),
+        ("--input ram://b/in.txt --output ram://b/in.txt", "would replace the file of --input"),
         ("--input in.txt --output out.xlsx", "tells no format"),
         ("--input in.txt --output .", "is not a file"),
     ],
