@@ -23,13 +23,13 @@ from trainer.classifier.starter import or_starter_vectors
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.tune import JudgeConfig, SearchConfig
-from trainer.embedding import roles
 from trainer.embedding.corpus import Corpus
+from trainer.embedding.roles import Role, is_chief
 from trainer.job import Job, open_job
 from trainer.stages.classify import ClassifyResult, classify
 from trainer.stages.embed import EmbedResult, embed
 from trainer.tuning.classify import classifier_scorer
-from trainer.tuning.cluster import Role
+from trainer.tuning.cluster import SearchRole
 from trainer.tuning.deadline import Deadline
 from trainer.tuning.embed import embedding_scorer
 from trainer.tuning.judge import OBJECTIVE
@@ -130,9 +130,9 @@ def tune_embed(
 
 def _is_idle() -> bool:
     """Whether TF_CONFIG makes this task an evaluator or a parameter server."""
-    if len(roles.Role.from_tf_config().workers) > 1:
+    if len(Role.from_tf_config().workers) > 1:
         raise UserError("TF_CONFIG names several workers, but a search is shared by KERASTUNER_ORACLE_IP.")
-    return not roles.is_chief()
+    return not is_chief()
 
 
 def _digests(judge: JudgeConfig) -> dict[str, str]:
@@ -148,7 +148,7 @@ def _digests(judge: JudgeConfig) -> dict[str, str]:
 def _open_search(job_dir: str | None, stage: str) -> Iterator[Job]:
     """The job of the stage that is tuned. Only the chief has the folder: a worker gets a temporary one."""
     with ExitStack() as stack:
-        if Role.from_environment().is_worker:
+        if SearchRole.from_environment().is_worker:
             job_dir = stack.enter_context(TemporaryDirectory(prefix="emojify-"))
         job = stack.enter_context(open_job(job_dir, stage))
         if job.logs.exists() and _search_job(job).read_metrics() is None:

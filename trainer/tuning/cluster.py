@@ -9,7 +9,7 @@ _HOST, _PORT, _NAME = "KERASTUNER_ORACLE_IP", "KERASTUNER_ORACLE_PORT", "KERASTU
 
 
 @dataclass(frozen=True)
-class Role:
+class SearchRole:
     """A chief hands out trials at `address`, and workers run them. A process that is neither does both."""
 
     address: str | None = None
@@ -20,7 +20,7 @@ class Role:
         return self.address is not None and not self.is_chief
 
     @classmethod
-    def from_environment(cls) -> "Role":
+    def from_environment(cls) -> "SearchRole":
         if _HOST not in os.environ and _PORT not in os.environ:
             return cls()
         if missing := [name for name in (_HOST, _PORT, _NAME) if not os.environ.get(name)]:

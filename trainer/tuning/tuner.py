@@ -14,7 +14,7 @@ from keras_tuner.engine.base_tuner import BaseTuner
 from keras_tuner.engine.trial import Trial
 
 from preprocessing.errors import UserError, named
-from trainer.tuning.cluster import Role
+from trainer.tuning.cluster import SearchRole
 from trainer.tuning.deadline import Deadline, OutOfTimeError, StopAtDeadline
 from trainer.tuning.oracle import Oracle, Plan
 from trainer.tuning.space import Values
@@ -41,7 +41,7 @@ class Tuner(BaseTuner):
     """
 
     def __init__(self, plan: Plan, scorer: Scorer, directory: str | Path) -> None:
-        self.plan, self.scorer, self.role = plan, scorer, Role.from_environment()
+        self.plan, self.scorer, self.role = plan, scorer, SearchRole.from_environment()
         super().__init__(Oracle(plan), directory=str(directory), project_name="keras-tuner", overwrite=True)
 
     def search(self) -> None:

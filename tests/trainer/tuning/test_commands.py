@@ -18,7 +18,7 @@ from trainer.configs.embed import GloveConfig
 from trainer.configs.tune import JudgeConfig
 from trainer.stages.tune import tune_embed
 from trainer.task import app
-from trainer.tuning.cluster import Role
+from trainer.tuning.cluster import SearchRole
 
 PATIENCE = 300
 
@@ -60,7 +60,7 @@ def test_faulty_variables_are_named(monkeypatch, port, name, message):
     for variable, value in {"ORACLE_IP": "127.0.0.1", "ORACLE_PORT": port, "TUNER_ID": name}.items():
         monkeypatch.setenv(f"KERASTUNER_{variable}", value)
     with pytest.raises(UserError, match=message):
-        Role.from_environment()
+        SearchRole.from_environment()
 
 
 @pytest.fixture
