@@ -56,7 +56,7 @@ class Bench:
         seconds = {
             "Start-up": started,
             "Reading": run.when("tokens") - started,
-            "Counting and tiling": run.when("cells") - run.when("tokens"),
+            "Counting and tiling": run.when("co-occurrence") - run.when("tokens"),
             "An epoch": run.epoch_seconds,
             "Writing and exit": run.measured.seconds - run.when("epoch 15/"),
             "The whole": run.measured.seconds,
@@ -71,13 +71,13 @@ class Bench:
         tenfold = self.embed(*GLOVE, "--memory", "2G", "--epochs", 2, corpus=large)
         rows = []
         for name, run in {"No cap": free, "1G": capped, "Ten times, 2G, two epochs": tenfold}.items():
-            tokens, cells = run.number("tokens"), run.number("cells")
+            tokens, cells = run.number("tokens"), run.number("co-occurrence")
             sizes = (f"{number:,}" for number in (tokens, run.number("words"), cells))
-            a_token = (run.when("cells") - idle.when("tokens")) / tokens
+            a_token = (run.when("co-occurrence") - idle.when("tokens")) / tokens
             costs = f"{1e9 * a_token:.0f}", f"{1e9 * run.epoch_seconds / cells:.1f}"
             rows.append([name, *sizes, f"{run.measured.seconds:.1f}", run.measured.peak_bytes >> 20, *costs])
         print_table(
-            ["Run", "Tokens", "Words", "Cells", "Seconds", "Peak MiB", "ns a token", "ns a cell"], rows
+            ["Run", "Tokens", "Words", "Entries", "Seconds", "Peak MiB", "ns a token", "ns an entry"], rows
         )
         same = filecmp.cmp(free.vectors, capped.vectors, shallow=False)
         print(f"The idle process: {idle.measured.peak_bytes >> 20} MiB. The same bytes with 1G: {same}")

@@ -104,7 +104,7 @@ def count_cells(
     with replacing(folder / "bounds.npy") as partial_bounds:
         np.save(partial_bounds, counter.bounds)
     cells = Cells(folder)
-    logger.info(f"{len(cells):,} cells")
+    logger.info(f"{len(cells):,} co-occurrence entries")
     return cells
 
 

@@ -51,7 +51,10 @@ class EmbedConfig(StageConfig):
     epochs: int = setting("Passes over the corpus.", 5, at_least=1, shapes_result=False)
     max_steps: int | None = setting("Stop after this many batches, even in mid-epoch.", None, at_least=1)
     batch_size: int | None = setting(
-        "Cells, tokens or pairs in a step. By default the engine chooses.", None, at_least=1, at_most=1 << 24
+        "Co-occurrence entries, tokens or pairs in a step. By default the engine chooses.",
+        None,
+        at_least=1,
+        at_most=1 << 24,
     )
     learning_rate: float = setting("Step size at the start.", 0.05, above=0)
 
@@ -110,7 +113,7 @@ class GloveConfig(EmbedConfig):
     window: int = 15
     epochs: int = 15
     learning_rate: float = 0.1
-    x_max: float = setting("Count from which a cell has its full weight.", 10.0, above=0)
+    x_max: float = setting("Count from which an entry has its full weight.", 10.0, above=0)
     alpha: float = setting("Power by which smaller counts are weighted.", 0.75, at_least=0)
     weighting: Literal["distance", "count"] = setting(
         "What a word in the window adds: 1/distance, or 1.", "distance"
