@@ -18,6 +18,7 @@ from preprocessing.files.formats import check_format
 from preprocessing.files.transfer import require_local, require_writable
 from preprocessing.settings import about
 from trainer.configs.base import StageConfig
+from trainer.data.versions import as_begun
 
 FORMAT_VERSION = 1
 
@@ -44,7 +45,7 @@ class Job:
         return self.path / "checkpoints" / self.stage
 
     def continuing(self, config: ConfigT) -> ConfigT:
-        """`config` with the tokeniser that this folder began with.
+        """`config` with the tokeniser and the starter vectors that this folder began with.
 
         A setting that is newer than this stage's record takes the behaviour from before it existed.
         """
@@ -53,6 +54,8 @@ class Job:
             return config
         earlier = {"tokenizer_version": stages[0]["tokenizer_version"]}
         if recorded := self._read("config.json"):
+            if vectors := getattr(config, "init_vectors", None):
+                earlier["init_vectors"] = str(as_begun(vectors, recorded["inputs"].values()))
             changed = config.changed_settings()
             for name, value in _unrecorded_values(config).items():
                 if name not in recorded["settings"] and name not in changed:

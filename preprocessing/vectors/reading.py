@@ -12,6 +12,9 @@ from preprocessing.vectors.collector import Header
 from preprocessing.vectors.text_format import read_text
 from preprocessing.vectors.word_vectors import WordVectors
 
+STARTER = "starter"
+_STARTER_FILE = Path(__file__).parents[2] / "trainer" / "data" / "starter-vectors.vec.xz"
+
 _OTHER_FILES = {
     rb"\xba\x16\x4f\x2f": "is a fastText model, not a file of vectors. Use the .vec file that comes with it.",
     rb"\x80[\2-\5]": (
@@ -31,12 +34,15 @@ _TWO_ROWS = re.compile(rb"(\S+( -?\d+\.\d+(e-?\d+)?){10}[-+.\de ]*\r?\n){2}")  #
 
 
 def locate_vectors(source: str | Path) -> Path:
-    """The file that `source` names. A name such as glove.6B.50d is downloaded, unless a file has it."""
+    """The file that `source` names. Unless a file has that name, it may be starter, or one to download."""
     path = Path(source).expanduser()
+    if str(source) == STARTER and not path.is_file():
+        return _STARTER_FILE
     if str(source) in downloads.VECTORS and not path.is_file():
         return downloads.fetch(downloads.VECTORS[str(source)])
     if not path.exists():
-        raise UserError(f"{source} does not exist. Name a file, or one of {', '.join(downloads.VECTORS)}.")
+        names = ", ".join([STARTER, *downloads.VECTORS])
+        raise UserError(f"{source} does not exist. Name a file, or one of {names}.")
     return path
 
 
@@ -48,7 +54,7 @@ def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: 
     if max_vocab is not None and max_vocab < 1:
         raise UserError(f"{named('max_vocab')} must be at least 1, but it is {max_vocab}.")
     check_encoding(encoding)
-    if str(source) in downloads.VECTORS:
+    if str(source) in (STARTER, *downloads.VECTORS):
         encoding = "utf-8"  # The flag was meant for the user's own files.
     with open_member(locate_vectors(source)) as member:
         head = member.head.removeprefix(codecs.BOM_UTF8)

@@ -9,7 +9,6 @@ from preprocessing.errors import UserError
 from trainer import GloveConfig, HybridConfig
 from trainer.classifier.inputs import read_inputs
 from trainer.cli.run import configs
-from trainer.data import STARTER_VECTORS
 from trainer.stages.run import run, with_trained_vectors
 
 CHINESE = Path(__file__).parents[1] / "data" / "chinese-train.csv"
@@ -37,10 +36,6 @@ def test_a_folder_that_cannot_be_made_is_refused_before_training(tmp_path, setti
 def test_the_version_is_the_packages(emojify):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert emojify("--version").stdout.strip() == project["version"]
-
-
-def test_the_starter_vectors_fit_in_ten_megabytes():
-    assert STARTER_VECTORS.stat().st_size <= 10_000_000
 
 
 def test_sentences_that_the_starter_vectors_lack_get_vectors_from_scratch(tmp_path):

@@ -11,11 +11,12 @@ from preprocessing.errors import UserError, named
 from preprocessing.files.digests import digest
 from preprocessing.files.staging import local_files
 from preprocessing.tables import LabelledTexts, read_labelled, read_texts
-from preprocessing.vectors import WordVectors, locate_vectors, read_vectors
+from preprocessing.vectors import WordVectors, read_vectors
 from trainer.classifier.tasks.base import labels_of
 from trainer.classifier.unlabelled import new_sentences
 from trainer.configs.classify import ClassifyConfig, HybridConfig
 from trainer.data import SAMPLE_TEST, SAMPLE_TRAIN
+from trainer.data.versions import as_begun
 from trainer.encoders.pretrained import Pretrained
 from trainer.job import recorded_digests
 
@@ -77,7 +78,7 @@ def read_inputs(
             inputs = _with_pretrained(_with_unlabelled(inputs, local, unlabelled), local)
         if not local.vectors:
             return inputs
-        path = locate_vectors(local.vectors)
+        path = as_begun(local.vectors, recorded_digests(config.job_dir).values())
         return inputs.with_vectors(read_vectors(path, max_vocab=config.max_vocab), digest([path]))
 
 

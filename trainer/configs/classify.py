@@ -61,7 +61,7 @@ class ClassifyConfig(LabelOptions, StageConfig):
         "Sentences that have none of the labels, for the model to refuse."
     )
     vectors: str | None = path_setting(
-        "Word vectors: a file, or a name such as glove.6B.50d. By default the starter vectors."
+        "Word vectors: a file, or a name such as glove.6B.50d. By default starter, the bundled ones."
     )
     max_vocab: int | None = setting("Read only this many words of --vectors.", None, at_least=1)
 

@@ -32,7 +32,7 @@ class EmbedConfig(StageConfig):
         "Where the vectors go: .bin, .vec or .txt. By default JOB/vectors.bin.", use="write"
     )
     init_vectors: str | None = path_setting(
-        "Vectors to continue from. Their words stay, and new words join them."
+        "Vectors to continue from, such as starter. Their words stay, and new words join them."
     )
 
     min_count: int = setting("Leave out words seen fewer times.", 5, at_least=1)

@@ -7,7 +7,9 @@ from preprocessing.settings import Config, path_setting, setting
 
 @dataclass(frozen=True, kw_only=True)
 class VectorFileConfig(Config):
-    vectors: str = path_setting("A file of vectors, or glove.6B.50d (also 100d, 200d, 300d).", MISSING)
+    vectors: str = path_setting(
+        "A file of vectors, starter, or glove.6B.50d (also 100d, 200d, 300d).", MISSING
+    )
     max_vocab: int | None = setting("Read only this many words, from the first.", None, at_least=1)
     encoding: str = setting("Encoding of the files.", "utf-8")
 

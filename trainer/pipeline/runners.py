@@ -16,6 +16,7 @@ from preprocessing.files.downloads import CORPORA, VECTORS
 from preprocessing.files.staging import check_destinations, path_settings, refuse_as_output
 from preprocessing.files.transfer import reporting_failure
 from preprocessing.settings import Config
+from preprocessing.vectors.reading import STARTER
 from serving.versions import list_versions
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig
@@ -115,4 +116,4 @@ def _is_name(setting: str, value: str) -> bool:
     """Whether a step can fetch `value` for itself."""
     if setting in ("encoder", "teacher"):
         return not Path(value).exists()
-    return value in CORPORA | VECTORS
+    return value in (*CORPORA, *VECTORS, STARTER)

@@ -65,7 +65,7 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
     config = replace(config, export_dir=config.export_dir or default_export_dir())
     check_destinations(config)
     # Read before the job begins, so that mending a refused file does not count as changing it.
-    inputs = or_starter_vectors(inputs or read_inputs(config))
+    inputs = or_starter_vectors(inputs or read_inputs(config), config.job_dir)
     with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
         config = job.continuing(config)
         job.begin(config, inputs.training_digests)

@@ -11,12 +11,12 @@ from preprocessing.files.digests import digest
 from preprocessing.files.staging import check_destinations, refuse_as_output
 from preprocessing.tables.options import TableOptions
 from preprocessing.tokenizer import tokenize
+from preprocessing.vectors import WordVectors
 from trainer.classifier.inputs import Inputs, read_inputs
-from trainer.classifier.starter import or_starter_vectors, read_starter
+from trainer.classifier.starter import or_starter_vectors, read_starter, starter_of
 from trainer.configs.classify import ClassifyConfig
 from trainer.configs.embed import EmbedConfig, GloveConfig
 from trainer.configs.run import EMBEDDING_ALIASES, SENTENCE_MIN_COUNT
-from trainer.data import STARTER_VECTORS
 from trainer.embedding.roles import Role, is_chief
 from trainer.job import open_job
 from trainer.stages.classify import ClassifyResult, classify
@@ -73,10 +73,13 @@ def with_trained_vectors(inputs: Inputs, embedding: EmbedConfig, config: Classif
             texts = inputs.tables["train"].texts
             embedding = replace(embedding, **TableOptions().table_options())
             tokens = tokenize(texts[:: len(texts) // 10_000 + 1], embedding.tokenizer_rules)
-            if not embedding.init_vectors and _starter_suits(embedding, tokens.flat_values.numpy()):
+            path = starter_of(embedding.job_dir)
+            began_from_scratch = embed_job.read_record() and not embed_job.recorded_digest("init_vectors")
+            may_continue = not (embedding.init_vectors or began_from_scratch)
+            if may_continue and _starter_suits(read_starter(path), embedding, tokens.flat_values.numpy()):
                 if tokens.bounding_shape(axis=1) < 2:
-                    return or_starter_vectors(inputs)  # Lone words have no context to learn from.
-                embedding, starter = replace(embedding, init_vectors=str(STARTER_VECTORS)), read_starter()
+                    return or_starter_vectors(inputs, embedding.job_dir)  # Lone words have no context.
+                embedding, starter = replace(embedding, init_vectors=str(path)), read_starter(path)
         earlier = embed_job.read_metrics()
         with aliasing_settings(EMBEDDING_ALIASES | {"texts": "train"}):
             result = embed(embedding, texts=texts, saves_model=False, old_vectors=starter)
@@ -95,8 +98,7 @@ def _digest(result: EmbedResult) -> str:
     return hashlib.sha256(words + result.vectors.matrix.tobytes()).hexdigest()
 
 
-def _starter_suits(embedding: EmbedConfig, tokens: Sequence[bytes]) -> bool:
-    starter = read_starter()
+def _starter_suits(starter: WordVectors, embedding: EmbedConfig, tokens: Sequence[bytes]) -> bool:
     if embedding.dim not in (None, starter.dim):
         logger.info("The starter vectors have %d dimensions, so training starts from scratch.", starter.dim)
         return False
