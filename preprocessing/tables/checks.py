@@ -1,7 +1,10 @@
 """Proving that delimited text was cut where its writer meant. Each row is held against its neighbours."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
 from statistics import mode
+from typing import Self
 
 from preprocessing.errors import UserError, named
 from preprocessing.tables.columns import Columns, is_id
@@ -24,10 +27,16 @@ class Usual:
                 self.values[column] = set(map(label_key, distinct))
             elif 2 * len(cells) > len(rows) and all(map(is_id, distinct)):
                 self.ids.add(column)
+        self.columns = sorted(self.values.keys() | self.ids)
 
-    @property
-    def columns(self) -> list[int]:
-        return sorted(self.values.keys() | self.ids)
+    def with_values_of(self, rows: Sequence[Row]) -> Self:
+        """A table may be sorted by label, so that later rows have values which the first lack."""
+        usual = copy(self)
+        usual.values = {
+            at: keys.union(map(label_key, {row.cells[at] for row in rows if at < len(row.cells)} - {""}))
+            for at, keys in self.values.items()
+        }
+        return usual
 
     def fits(self, cell: str, column: int) -> bool:
         if column in self.ids:
@@ -65,20 +74,27 @@ class CutChecker:
         if options.extra_cells == "join":
             rows = [self._rejoined(row) if any(row.cells[self.width :]) else row for row in rows]
         fewest = min(self.width, self.usual_filled)
-        wide = (
-            []
-            if options.extra_cells
-            else [row for row in rows if len(row.cells) > fewest and self._is_wide(row)]
-        )
+        wide = {row.place: row for row in rows if len(row.cells) > fewest and self._is_wide(row)}
         long = [] if options.quote or options.escape else [row for row in rows if "\n" in row.source]
-        if wide or long:
-            near = {row.place: row for row in (*self.sample, *rows)}.values()
-            usual = Usual([row for row in near if not self._is_wide(row)], self.columns, self.width)
-            for row in wide:
+        long = list(filter(self._may_be_rows, long))
+        if long or (wide and not options.extra_cells):
+            usual = self._usual.with_values_of([row for row in rows if row.place not in wide])
+            for row in () if options.extra_cells else wide.values():
                 self._check_is_whole(row, usual)
             for row in long:
                 self._check_is_one_row(row, usual)
         return rows
+
+    @cached_property
+    def _usual(self) -> Usual:
+        return Usual([row for row in self.sample if not self._is_wide(row)], self.columns, self.width)
+
+    def _may_be_rows(self, row: Row) -> bool:
+        """A quick test: two of its lines have delimiters enough for a row."""
+        delimiter, needed = self.dialect.delimiter, self.width - 1
+        if row.source.count(delimiter) < 2 * needed:
+            return False
+        return len([line for line in row.source.split("\n") if line.count(delimiter) >= needed]) > 1
 
     def _is_wide(self, row: Row) -> bool:
         cells = row.cells

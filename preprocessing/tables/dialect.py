@@ -46,6 +46,8 @@ class Dialect:
 
     def _protected(self, line: str) -> str:
         """R and Spark write the \\ of C:\\temp as it is, and the csv module would drop it."""
+        if self.escape not in line:
+            return line
         escapable = self.delimiter + self.quote + self.escape + "\n"
         pairs = re.compile(re.escape(self.escape) + "(.)", re.DOTALL)
         return pairs.sub(lambda pair: pair[0] if pair[1] in escapable else self.escape + pair[0], line)

@@ -3,7 +3,7 @@
 import csv
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from preprocessing.errors import UserError, named
@@ -18,6 +18,7 @@ from preprocessing.tables.source import Format, Source
 logger = logging.getLogger(__name__)
 
 _SNIFFED_CHARACTERS = 25_000  # A corpus may be a great many files of prose.
+_MARK = "\ufeff"  # Of byte order.
 _MARKUP = {".yml", ".yaml", ".xml", ".html", ".htm", ".toml", ".arff"}
 _TIGHT_COMMA = re.compile(r"(?<!\d),(?! )|,(?![ \d])")  # Neither inside a number, nor before a space.
 
@@ -77,6 +78,7 @@ def read(source: Source) -> Grid:
 def _rows(blocks: Iterable[list[str]], dialect: Dialect, name: str) -> Iterator[Row]:
     held: list[str] = []  # The lines that follow the first `dropped`.
     dropped = done = 0
+    trim: Callable[[str], str] = str.strip
 
     def source_up_to(line: int) -> str:
         source = "\n".join(held[done - dropped : line - dropped])
@@ -88,10 +90,12 @@ def _rows(blocks: Iterable[list[str]], dialect: Dialect, name: str) -> Iterator[
         return source
 
     def hold(block: list[str]) -> list[str]:
-        nonlocal dropped
+        nonlocal dropped, trim
         source_up_to(dropped + len(held))
         held[:], dropped = held[done - dropped :] + block, done
-        return [line.lstrip("\ufeff") + "\n" for line in block]  # Files that were joined have a mark each.
+        if _MARK in "".join(block):  # Files and texts that were joined have a mark each.
+            block, trim = [line.lstrip(_MARK) for line in block], _trim_mark
+        return [line + "\n" for line in block]
 
     reader = dialect.reader(chain.from_iterable(map(hold, blocks)), strict=True)
     try:
@@ -100,7 +104,7 @@ def _rows(blocks: Iterable[list[str]], dialect: Dialect, name: str) -> Iterator[
                 check_width(len(cells), f"{name}, line {done + 1:,},")
             end = reader.line_num
             source = held[done - dropped] if end == done + 1 else source_up_to(end)
-            yield new_row((done + 1, [*map(str.strip, cells)], source, None))
+            yield new_row((done + 1, [*map(trim, cells)], source, None))
             done = end
     except csv.Error:
         source_up_to(reader.line_num)
@@ -110,6 +114,10 @@ def _rows(blocks: Iterable[list[str]], dialect: Dialect, name: str) -> Iterator[
             f"If the file's quotes are plain text, give {named('quote', 'none')}, and if it writes them as "
             f'\\", {named("escape", backslash)}. Else put the cell in quotes, and double each quote in it.'
         ) from None
+
+
+def _trim_mark(cell: str) -> str:
+    return cell.strip().lstrip(_MARK)
 
 
 def _rows_of(trial: Trial) -> list[Row]:

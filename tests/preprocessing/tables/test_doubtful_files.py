@@ -44,6 +44,7 @@ READ = {
     "row names that are words": ("a.tsv", "text\tlabel\n" + lines("day{at}\t{}\t{}"), {}, ROWS),
     "row names before labels": ("a.tsv", "label\ttext\n" + lines("{at}\t{1}\t{0}"), {}, ROWS),
     "R's spaces": ("a.txt", '"text" "label"\n' + lines('"{at}" "{}" "{}"'), {"delimiter": "space"}, ROWS),
+    "a byte-order mark in each text": ("a.csv", "label,text\n" + lines("{1},\ufeff{0}"), {}, ROWS),
     "compound names": ("a.csv", "note_text,sky\n" + lines("{},{}", ROWS[:2]), {}, ROWS[:2]),
     "a Markdown table": ("a.md", "| text | label |\n|:--|---|\n" + lines("| {} | {} |"), {}, ROWS),
     "fastText with a comma": ("a.txt", lines("__label__{1} , {0}"), {}, ROWS),
@@ -165,6 +166,12 @@ def test_a_slight_doubt_is_a_warning_with_the_setting(save, caplog, name, data, 
     assert caplog.text.count(f"`{key}={value!r}`") == 1
     assert (len(usual), len(settled)) == counts
     assert usual != settled
+
+
+def test_stray_quotes_are_found_among_labels_that_the_first_rows_lack(save):
+    late = lines("{},{}", [(text, f"very {label}") for text, label in STRAY + ROWS])
+    with pytest.raises(UserError, match="line 4,002, has a quote that takes in lines"):
+        read_labelled(save("a.csv", "text,label\n" + lines("{},{}", ROWS * 1_000) + late))
 
 
 def test_a_header_that_names_a_column_for_one_of_its_labels_is_no_row(save):
