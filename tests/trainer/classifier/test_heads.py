@@ -19,12 +19,12 @@ def with_the_toy(monkeypatch):
 
 
 def test_a_new_head_is_trained_mixed_stored_and_exported(with_the_toy, config, tmp_path):
-    rows = [f"pizza{'!' * count},{'long' if count > 20 else 'short'}\n" for count in range(1, 41)]
+    rows = [f"pizza q{'z' * count},{'long' if count > 20 else 'short'}\n" for count in range(1, 41)]
     (tmp_path / "table.csv").write_text("".join(rows))
     places = {"train": tmp_path / "table.csv", "job_dir": tmp_path / "job", "export_dir": tmp_path / "export"}
     result = classify(replace(config, **places, valid=None, heads="length,pooled"))
     assert set(result.metrics["training"]["head_scales"]) == {"length", "pooled"}
-    texts = ["pizza" + " " * 40, "pizza"]
+    texts = ["pizza q" + "z" * 45, "pizza qz"]
     with ExportedModel(result.export_path) as model:
         assert model.predict(texts, "labels")["label"].tolist() == ["long", "short"]
         stored = keras.saving.load_model(tmp_path / "job" / "model.keras")
