@@ -24,6 +24,9 @@ __all__ = ["ExportedModel"]
 
 PREDICT_BATCH_SIZE = 256
 
+# TensorFlow calls its only loader for a session deprecated, and a user can do nothing about that.
+tf.get_logger().addFilter(lambda record: "saved_model.loader_impl" not in record.getMessage())
+
 
 class ExportedModel:
     """One version of any SavedModel. `path` is its folder, or a folder of versions, meaning the highest.

@@ -69,7 +69,7 @@ def read_warmup(version_folder: str | Path) -> Iterator[tuple[str, dict[str, np.
     if not path.exists():
         return
     try:
-        for number, record in enumerate(tf.compat.v1.io.tf_record_iterator(str(path)), 1):
+        for number, record in enumerate(tf.data.TFRecordDataset(str(path)).as_numpy_iterator(), 1):
             if number > MAX_RECORDS:
                 raise UserError(f"{path} has more than {MAX_RECORDS} records. Keep fewer.")
             log = _PredictionLog.FromString(record)

@@ -24,7 +24,7 @@ from trainer.classifier.layers.word_lookup import WordLookup
 from trainer.classifier.model import SentenceClassifier, word_embedding
 from trainer.classifier.predictions import RowPrediction, rank_rows
 from trainer.classifier.report import Report, best_answers, make_report
-from trainer.classifier.selection import Selection, mix_quick_heads, select_heads, shifted_for
+from trainer.classifier.selection import Selection, mix_quick_heads, passing_loss, select_heads, shifted_for
 from trainer.classifier.splits import make_splits
 from trainer.classifier.teacher import Teacher
 from trainer.classifier.trust import fit_trust
@@ -106,8 +106,11 @@ class _Fitting:
         self.heads = self._make_heads(names, lookup)
         # The quick heads go first, because a slow one may move the word vectors towards its training rows.
         self.quick = {name: head.held_out() for name, head in self.heads.items() if head.is_quick}
+        first = mix_quick_heads(self.problem, self.quick, required) if self.quick else None
+        for name in self.heads.keys() - self.quick.keys() - required:
+            self.heads[name].passing_loss = passing_loss(self.problem, first)
         slow = {name: head.held_out() for name, head in self.heads.items() if not head.is_quick}
-        selection = select_heads(self.problem, self.quick, slow, required)
+        selection = select_heads(self.problem, first, slow, required)
         self.selection: Selection = shifted_for(self.objective, selection, self.problem)
 
         # Out-of-scope rows are scored even beside a validation table, which has none.

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 _LEAST_SHARE = 0.02
 _USUAL_SLOW_SCALE = 0.25
+_LITTLE_LEARNT = 0.2  # As a share of the loss of guessing.
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,15 @@ class Selection:
 
 
 def select_heads(
-    problem: Problem, quick: Mapping[str, HeldOut], slow: Mapping[str, HeldOut], required: Collection[str]
+    problem: Problem, first: Selection | None, slow: Mapping[str, HeldOut], required: Collection[str]
 ) -> Selection:
-    """Keep the `required` heads, and those that earn a share."""
-    if not quick:
-        rows = problem.splits.single.held_out
+    """Add to the quick heads' mix the slow heads that are `required` or earn a share."""
+    rows = problem.splits.single.held_out
+    if first is None:
         mix = _fit(problem, [head.logits for head in slow.values()], rows)
         return Selection(
             [*slow], mix, HeldOut(rows, mix.apply([head.logits for head in slow.values()])), rows
         )
-    first = mix_quick_heads(problem, quick, required)
-    rows = problem.splits.single.held_out
     kept = {name: head for name, head in slow.items() if name in required or _helps(problem, first, head)}
     for name in slow.keys() - kept.keys():
         logger.info("The %s head adds nothing on the held-out rows, so it is left out.", name)
@@ -69,6 +68,20 @@ def mix_quick_heads(problem: Problem, quick: Mapping[str, HeldOut], required: Co
     return Selection(
         [*quick], mix, HeldOut(everyone, mix.apply([head.logits for head in quick.values()])), rows
     )
+
+
+def passing_loss(problem: Problem, first: Selection | None) -> float:
+    """Halfway from guessing by the prior to the quick heads' loss. A slow head above it seldom catches up.
+
+    Where the quick heads learn little, the labels may hang on word order, so there is no such mark.
+    """
+    if first is None:
+        return np.inf
+    rows, task = problem.splits.single.held_out, problem.task
+    targets, logits = problem.rows.targets, first.held_out.of(rows)
+    prior = np.broadcast_to(task.prior_logits(targets[: problem.splits.training_rows]), logits.shape)
+    guessing, quick = (float(task.losses(each, targets[rows]).mean()) for each in (prior, logits))
+    return (guessing + quick) / 2 if quick < (1 - _LITTLE_LEARNT) * guessing else np.inf
 
 
 def shifted_for(objective: str, selection: Selection, problem: Problem) -> Selection:

@@ -104,6 +104,7 @@ class _Student(Head):
         self.choices |= teacher.choices
 
     def held_out(self) -> HeldOut:
+        self.head.passing_loss = self.passing_loss
         rows, logits = self.head.held_out()
         kept = ~np.isin(rows, self.added)
         return HeldOut(np.where(rows < self.added[0], rows, rows - len(self.added))[kept], logits[kept])

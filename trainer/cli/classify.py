@@ -11,7 +11,7 @@ from preprocessing.console import import_tensorflow_quietly, stdout
 from preprocessing.escaping import for_terminal
 from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.cli.report import percents, show_scores, show_table
+from trainer.cli.report import percents, shortened, show_scores, show_table
 from trainer.configs.classify import ARCHITECTURES
 
 if TYPE_CHECKING:
@@ -45,7 +45,13 @@ def show(result: "ClassifyResult") -> None:
         show_table(
             ["Training rows to check", "Row", "Label", "Answer", "Score"],
             (
-                [row["text"], str(row["row"]), row["label"], row["answer"], *percents(row, "score")]
+                [
+                    shortened(row["text"]),
+                    str(row["row"]),
+                    row["label"],
+                    row["answer"],
+                    *percents(row, "score"),
+                ]
                 for row in doubtful
             ),
         )

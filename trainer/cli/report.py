@@ -11,6 +11,7 @@ from preprocessing.escaping import for_terminal
 
 _MOST_LABELS = 30
 _MOST_MISTAKES = 5
+_LONGEST_TEXT = 70
 _HEADINGS = {
     "accuracy": "Accuracy",
     "micro_f1": "Micro-F1",
@@ -41,7 +42,10 @@ def show_scores(reports: Mapping[str, Mapping[str, Any]]) -> None:
     if mistakes := report["mistakes"][:_MOST_MISTAKES]:
         show_table(
             ["Most confident mistakes", "Label", "Answer", "Score"],
-            ([row["text"], row["label"], row["answer"], *percents(row, "score")] for row in mistakes),
+            (
+                [shortened(row["text"]), row["label"], row["answer"], *percents(row, "score")]
+                for row in mistakes
+            ),
         )
     if "abstaining" in report:
         _show_thresholds(**report["abstaining"])
@@ -71,6 +75,10 @@ def _show_thresholds(threshold: float, table: Sequence[Mapping[str, Any]]) -> No
             if row["precision"] is not None
         ),
     )
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
 
 
 def percents(scores: Mapping[str, float], *names: str) -> list[str]:

@@ -8,7 +8,7 @@ import pytest
 
 from preprocessing.errors import UserError
 from serving.saved_model import ExportedModel
-from trainer.classifier.fitting import fit
+from trainer.classifier.fitting import fit, validate
 from trainer.configs.classify import HEADS, HybridConfig
 from trainer.stages.classify import classify
 
@@ -37,6 +37,17 @@ def test_a_head_that_earns_nothing_is_kept_only_if_it_is_named(config, data):
     useless = replace(config, learning_rate=1e-9, epochs=1)
     assert "lstm" not in fit(data, useless).model.heads
     assert fit(data, replace(useless, heads="ngrams,lstm")).model.heads == ("lstm", "ngrams")
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"), [({}, 3), ({"heads": "lstm,pooled"}, 6), ({"patience": 0}, 6)]
+)
+def test_an_lstm_that_is_only_tried_gives_up_when_it_is_far_behind(config, data, changes, expected):
+    epochs = []
+    counter = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: epochs.append(epoch))
+    slow = replace(config, **{"learning_rate": 1e-5, "epochs": 6, "patience": 6} | changes)
+    validate(data, slow, lambda head, split: [counter])
+    assert len(epochs) == expected
 
 
 def test_a_given_penalty_is_used_and_needs_its_head(config, data):

@@ -56,6 +56,8 @@ class Head(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.choices: dict[str, Any] = {}  # What the held-out rows decided, for the metrics and the card.
+        # A slow head that is only being tried may give up if its first epochs do not reach this loss.
+        self.passing_loss = np.inf
 
     @classmethod
     def of(cls, problem: Problem) -> "Head":

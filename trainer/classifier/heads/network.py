@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 # With more rows than this, an epoch counts as several towards the patience, and the held-out rows are too
 # small a part to be worth a second fit.
 MANY_ROWS = 10_000
+TRIAL_EPOCHS = 3
 _LENGTH_JITTER = 8.0  # Batched by length, sentences are within about this many tokens of each other.
 
 
@@ -179,7 +180,10 @@ class NetworkHead(Head):
 
     def _out_of_patience(self, run: _Run) -> bool:
         epochs_worth = max(1, len(run.split.train) / MANY_ROWS)
-        return 0 < self.schedule.patience <= (run.epoch - run.best_epoch) * epochs_worth
+        if not (self.schedule.patience and len(run.split.held_out)):
+            return False
+        has_failed = run.epoch * epochs_worth >= TRIAL_EPOCHS and run.best_loss > self.passing_loss
+        return has_failed or self.schedule.patience <= (run.epoch - run.best_epoch) * epochs_worth
 
 
 def accuracy(targets: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
