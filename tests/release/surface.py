@@ -152,6 +152,8 @@ def _constructor_parameters(kind):
     found = dict(inspect.signature(kind).parameters)
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in found.values()):
         for base in filter(_is_ours, kind.__mro__[1:]):
+            if base.__name__ == "SentenceClassifier":  # Its subclasses give all of its arguments themselves.
+                continue
             for name, parameter in inspect.signature(base).parameters.items():
                 if parameter.kind is not parameter.VAR_KEYWORD:
                     found.setdefault(name, parameter.replace(kind=parameter.KEYWORD_ONLY))
