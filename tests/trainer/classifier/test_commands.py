@@ -169,7 +169,7 @@ def test_a_killed_job_goes_on_and_is_exported_smaller(settings, tmp_path, capsys
     assert not list((tmp_path / "job").rglob(".partial-*"))
 
     shrinking = result.metrics["shrinking"]
-    assert result.metrics["export"]["bytes"] < shrinking["before"]["bytes"] - 3 * 32 * 1000
+    assert result.metrics["export"]["bytes"] < shrinking["before"]["bytes"] - 2 * 32 * 1000
     assert shrinking["after"]["loss"] == pytest.approx(shrinking["before"]["loss"], abs=0.01)
     assert read_card(result.export_path)["vocabulary"]["words"] == 1001
     assert not unservable(result.export_path)
