@@ -18,7 +18,7 @@ from trainer.classifier.abstaining import choose_threshold
 from trainer.classifier.data import Data
 from trainer.classifier.heads import head_class
 from trainer.classifier.heads.base import Head, HeldOut, Problem, Watchers
-from trainer.classifier.layers.familiarity import LEAST_TRUST
+from trainer.classifier.layers.familiarity import LEAST_TRUST, joint_trust
 from trainer.classifier.layers.mixture import label_probabilities
 from trainer.classifier.layers.word_lookup import WordLookup
 from trainer.classifier.model import SentenceClassifier, word_embedding
@@ -100,7 +100,7 @@ class _Fitting:
             config, data.task, rows, splits, ids, embedding, checkpoints, watchers, data.encoder
         )
         unlabelled = data.unlabelled.tokens if data.unlabelled else []
-        self.unfamiliar, self.trust = fit_trust(rows.tokens, len(data.train), lookup.table, unlabelled)
+        self.unfamiliar, trust = fit_trust(rows.tokens, len(data.train), lookup.table, unlabelled)
 
         names, required = heads_to_try(config)
         self.heads = self._make_heads(names, lookup)
@@ -112,6 +112,7 @@ class _Fitting:
         slow = {name: head.held_out() for name, head in self.heads.items() if not head.is_quick}
         selection = select_heads(self.problem, first, slow, required)
         self.selection: Selection = shifted_for(self.objective, selection, self.problem)
+        self.trust = joint_trust(trust, *(self.heads[name].trust for name in selection.heads)).numpy()
 
         # Out-of-scope rows are scored even beside a validation table, which has none.
         out_of_scope = np.arange(len(data.row_numbers), len(data.train))

@@ -13,7 +13,7 @@ from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import RESERVED_IDS
 from serving.export.decision import Decision
 from trainer.classifier.heads import head_class
-from trainer.classifier.layers.familiarity import Familiarity
+from trainer.classifier.layers.familiarity import Familiarity, joint_trust
 from trainer.classifier.layers.head import Batch, HeadLayer
 from trainer.classifier.layers.mixture import Mixture, label_probabilities
 from trainer.classifier.layers.pooling import pool_vectors
@@ -72,6 +72,7 @@ class SentenceClassifier(keras.Model):
         trust = tf.ones(tf.shape(text))
         if self.unfamiliar is not None:
             trust = self.unfamiliar.trust(self.unfamiliar.familiarity(batch["tokens"], self.encoder.table))
+        trust = joint_trust(trust, *(layer.trust(batch) for layer in self.logit_layers))
         return label_probabilities(logits, trust, len(self.labels), not self.decision.gives_several)
 
     def sentence_vectors(self, text: tf.Tensor | Sequence[str]) -> tf.Tensor:
@@ -84,7 +85,10 @@ class SentenceClassifier(keras.Model):
 
     def _batch(self, text: tf.Tensor) -> Batch:
         tokens, ids = self.encoder(text)
-        return {"text": text, "tokens": tokens, "ids": ids, "vectors": self.embedding(ids)}
+        batch = {"text": text, "tokens": tokens, "ids": ids, "vectors": self.embedding(ids)}
+        for layer in self.logit_layers:
+            batch = layer.extend(batch)
+        return batch
 
     @property
     def lookup_tables(self) -> list[Any]:

@@ -10,7 +10,11 @@ import keras
 import numpy as np
 import pandas as pd
 import pytest
+import tensorflow as tf
+from scipy.special import expit
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import normalize
 
 from preprocessing.errors import UserError
 from serving.card import read_card
@@ -22,6 +26,7 @@ from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import prepare
 from trainer.classifier.fitting import fit
 from trainer.classifier.inputs import read_inputs
+from trainer.classifier.layers.nearness import Nearness
 from trainer.classifier.release import shrunk
 from trainer.encoders.pretrained import Pretrained
 from trainer.encoders.sentence_encoder import SentenceEncoder
@@ -58,6 +63,31 @@ def test_the_export_knows_words_that_only_the_encoder_had(searched):
     with ExportedModel(searched.export_path) as export:
         assert list(export.predict(UNSEEN, "labels")["label"]) == list(TOPICS)
     assert not unserved_ops(searched.export_path)
+
+
+def test_a_mix_of_two_topics_is_trusted_less_than_either(searched):
+    model, (first, second, _) = TextClassifier.from_job(searched.job_dir).model_, TOPICS.values()
+    layer, texts = model.logit_layers[-1], [f"{first[0]} {first[1]}", f"{first[0]} {second[0]}"]
+    usual, between = layer.trust(layer.extend({"text": tf.constant(texts)}))
+    assert usual > 0.99 and between < 0.5
+    assert np.max(model(texts[1:])) < 0.4  # Without it, each of the two would have a half.
+
+
+def test_nearness_leaves_each_row_out_of_its_own_centre():
+    random = np.random.default_rng(0)
+    labels = np.array([0] * 20 + [1] * 20 + [2])
+    vectors = (np.eye(3, 8)[labels] + random.normal(0, 0.3, (41, 8))).astype(np.float32)
+    members, layer = np.eye(3, dtype=bool)[labels], Nearness(8, 3)
+    assert np.min(layer(vectors)) == 1
+    trust = layer.fit(vectors, members)
+    for row in (0, 20, 40):
+        sums = np.delete(members, row, 0).T @ normalize(np.delete(vectors, row, 0))
+        cosine = cosine_similarity(vectors[[row]], sums).max()
+        assert trust[row] == pytest.approx(
+            expit(layer.slope.numpy() * (cosine - layer.edge.numpy())), abs=1e-4
+        )
+    assert np.median(trust) > 0.99
+    assert layer(np.array([[-1, -1, -1, 0, 0, 0, 0, 0]], np.float32))[0] < 0.1
 
 
 def test_the_job_and_the_card_have_the_revision_and_the_card_no_path(searched, tiny):

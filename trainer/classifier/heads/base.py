@@ -56,6 +56,7 @@ class Head(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.choices: dict[str, Any] = {}  # What the held-out rows decided, for the metrics and the card.
+        self.trust: np.ndarray | float = 1.0  # Its layer's trust in each row, as if it had not seen it.
         # A slow head that is only being tried may give up if its first epochs do not reach this loss.
         self.passing_loss = np.inf
 

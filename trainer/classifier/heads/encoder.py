@@ -1,8 +1,10 @@
 """A linear head on a pretrained transformer. It knows the language before it has seen a row."""
 
+from functools import cached_property
+
 import numpy as np
 
-from trainer.classifier.heads.base import Head, Problem
+from trainer.classifier.heads.base import Head, HeldOut, Problem
 from trainer.classifier.heads.linear import LinearHead
 from trainer.classifier.heads.tuned_encoder import TunedEncoderHead
 from trainer.classifier.layers.encoder import EncoderLogits
@@ -18,6 +20,7 @@ class EncoderHead(LinearHead):
         assert problem.encoder
         self.encoder = problem.encoder
         self.choices["encoder"] = self.encoder.source.credit
+        self.logits = EncoderLogits(self.encoder.layer, problem.task.columns)
 
     @classmethod
     def of(cls, problem: Problem) -> Head:
@@ -33,10 +36,21 @@ class EncoderHead(LinearHead):
     def required_by(cls, config: ClassifyConfig) -> str | None:
         return "encoder" if getattr(config, "encoder", None) else None
 
+    def held_out(self) -> HeldOut:
+        problem = self.problem
+        members = problem.rows.targets.astype(bool)
+        # Neither a validation table nor the out-of-scope column has a part in the centres.
+        members[problem.splits.training_rows :] = members[:, len(problem.task.labels) :] = False
+        self.trust = self.logits.nearness.fit(self.vectors, members)
+        return super().held_out()
+
     def features(self) -> np.ndarray:
+        return self.vectors
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
         return self.encoder.encode(self.problem.rows.texts, self.problem.checkpoints)
 
     def make_layer(self, linear: Linear) -> EncoderLogits:
-        layer = EncoderLogits(self.encoder.layer, self.problem.task.columns)
-        layer.dense.set_weights(linear)
-        return layer
+        self.logits.dense.set_weights(linear)
+        return self.logits

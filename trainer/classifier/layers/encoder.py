@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from trainer.classifier.layers.head import Batch, HeadLayer
+from trainer.classifier.layers.nearness import Nearness
 from trainer.encoders.sentence_encoder import SentenceEncoder
 
 
@@ -19,13 +20,20 @@ class EncoderLogits(HeadLayer):
         self.encoder = encoder
         self.dense = keras.layers.Dense(columns, kernel_initializer="zeros", name="dense")
         self.dense.build((None, encoder.dim))
+        self.nearness = Nearness(encoder.dim, columns, name="nearness")
+
+    def extend(self, batch: Batch) -> Batch:
+        # Through one traced function, an export holds the transformer's graph and tokeniser only once.
+        return batch | {"encodings": self.encoder.traced(batch["text"])}
 
     def call(self, batch: Batch) -> tf.Tensor:
-        return self.dense(self.summarize(batch))
+        return self.dense(batch["encodings"])
+
+    def trust(self, batch: Batch) -> tf.Tensor:
+        return self.nearness(batch["encodings"])
 
     def summarize(self, batch: Batch) -> tf.Tensor:
-        # Through one traced function, an export holds the transformer's graph and tokeniser only once.
-        return self.encoder.traced(batch["text"])
+        return batch["encodings"]
 
     @property
     def lookup_tables(self) -> Sequence[Any]:

@@ -1,5 +1,6 @@
 """How much of a sentence resembles the training rows, so that a model is not sure of what it never saw."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -54,6 +55,10 @@ class Familiarity(keras.layers.Layer):
     def _has(self, keys: tf.Tensor) -> tf.Tensor:
         nearest = tf.gather(self.keys.value, tf.searchsorted(self.keys.value, keys))
         return tf.cast(tf.equal(nearest, keys), tf.float32)
+
+
+def joint_trust(*trusts: Any) -> tf.Tensor:
+    return tf.maximum(math.prod(trusts), LEAST_TRUST)
 
 
 def familiar_keys(batches: Iterable[list[bytes]]) -> Iterable[tf.Tensor]:

@@ -17,6 +17,14 @@ class HeadLayer(keras.layers.Layer):
         super().__init__(**kwargs)
         self.built = True
 
+    def extend(self, batch: Batch) -> Batch:
+        """The batch with any costly form that this head's other methods share."""
+        return batch
+
+    def trust(self, batch: Batch) -> tf.Tensor | float:
+        """From 0 to 1: lower for a row that this head finds unlike the training rows."""
+        return 1.0
+
     def summarize(self, batch: Batch) -> tf.Tensor | None:
         """Any dense features that this head adds to the sentence's vector."""
         return None
