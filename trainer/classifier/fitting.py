@@ -4,6 +4,7 @@ Each head learns alone. Their logits on held-out rows then decide which heads ar
 and where the model abstains.
 """
 
+import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +30,8 @@ from trainer.classifier.splits import make_splits
 from trainer.classifier.teacher import Teacher
 from trainer.classifier.trust import fit_trust
 from trainer.configs.classify import HEADS, ClassifyConfig
+
+logger = logging.getLogger(__name__)
 
 _ROWS_FOR_A_STEADY_SCORE = 1_000
 _NOTHING_KEPT = CheckpointStore()
@@ -105,11 +108,11 @@ class _Fitting:
         names, required = heads_to_try(config)
         self.heads = self._make_heads(names, lookup)
         # The quick heads go first, because a slow one may move the word vectors towards its training rows.
-        self.quick = {name: head.held_out() for name, head in self.heads.items() if head.is_quick}
+        self.quick = {name: self._try(name) for name, head in self.heads.items() if head.is_quick}
         first = mix_quick_heads(self.problem, self.quick, required) if self.quick else None
         for name in self.heads.keys() - self.quick.keys() - required:
             self.heads[name].passing_loss = passing_loss(self.problem, first)
-        slow = {name: head.held_out() for name, head in self.heads.items() if not head.is_quick}
+        slow = {name: self._try(name) for name, head in self.heads.items() if not head.is_quick}
         selection = select_heads(self.problem, first, slow, required)
         self.selection: Selection = shifted_for(self.objective, selection, self.problem)
         self.trust = joint_trust(trust, *(self.heads[name].trust for name in selection.heads)).numpy()
@@ -126,6 +129,10 @@ class _Fitting:
             teacher = Teacher(self.problem, self.data.teacher, self.data.unlabelled, lookup)
             return {name: teacher.student(name) for name in names}
         return {name: head_class(name).of(self.problem) for name in names}
+
+    def _try(self, name: str) -> HeldOut:
+        logger.info("Validating the %s head.", name)
+        return self.heads[name].held_out()
 
     def abstention_threshold(self) -> float:
         if not (self.config.min_precision or self.data.task.has_out_of_scope_rows):
@@ -154,6 +161,7 @@ class _Fitting:
     def model(self, decision: Decision) -> SentenceClassifier:
         """Fit the kept heads for the last time, and give them every word of the vectors."""
         data, config = self.data, self.config
+        logger.info("Finishing the heads that are kept: %s.", ", ".join(self.selection.heads))
         layers = {name: self.heads[name].layer() for name in self.selection.heads}
         words, table = data.vocabulary(np.arange(len(data.vectors)))
         table[np.r_[:RESERVED_IDS, RESERVED_IDS + data.used_rows]] = self.problem.embedding.get_weights()[0]
