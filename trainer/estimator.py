@@ -95,6 +95,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         given = self._labellings(labels)
         if len(sentences) != len(given.rows):
             raise UserError(f"There are {len(sentences):,} texts and {len(given.rows):,} rows of labels.")
+        if len(given.classes) > 2 * len(set(sentences)) and not given.is_multi_label:
+            raise UserError("There are far more labels than distinct texts. Give the texts first.")
+        if not config.exact_labels:
+            given.warn_of_joined_labels(config.label_separator)
         config = replace(config, multi_label=given.is_multi_label)
         inputs = self._inputs(sentences, given, config)
         fitted = fit(prepare(inputs, config), config)

@@ -73,9 +73,13 @@ class Job:
             return
         recorded["settings"] = json.loads(json.dumps(_unrecorded_values(config))) | recorded["settings"]
         if differences := list(_differences(recorded, wanted)):
+            remedy = "Give what it began with"
+            has_new_vectors = recorded["inputs"].get("vectors") != inputs.get("vectors")
+            if has_new_vectors and replace(self, stage="embed").read_record():
+                remedy = "It trained its own vectors, as `run` does. Repeat the command that began it"
             raise UserError(
                 f"{self.path} holds another job: {'; '.join(differences)}. "
-                f"Give what it began with, or name a new {named('job_dir')}."
+                f"{remedy}, or name a new {named('job_dir')}."
             )
 
     def read_record(self) -> dict[str, Any] | None:

@@ -1,5 +1,7 @@
 """The settings that say how a user's text files and tables are read."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +20,9 @@ def character(given: str) -> str:
 def spelled(character: str) -> str:
     """The setting that stands for a character."""
     return next((name for name, each in _NAMED_CHARACTERS.items() if each == character), character)
+
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +66,14 @@ class TableOptions(Config):
     @property
     def text_columns(self) -> tuple[str, ...]:
         return (self.text_column,) if isinstance(self.text_column, str) else self.text_column or ()
+
+    def warn_unless_joined(self, trained_on: Sequence[str] | str | None) -> None:
+        """`trained_on` is a model's own `text_column`. A reader would find only one of several by itself."""
+        if not (self.text_column or isinstance(trained_on, str | None)):
+            logger.warning(
+                f"The model was trained on the columns {' and '.join(map(repr, trained_on))} joined. "
+                f"If this file has them too, give each as {named('text_column')}."
+            )
 
     def table_options(self) -> dict[str, Any]:
         """The keyword arguments of `read_texts` and `read_chunks`."""

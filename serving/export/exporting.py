@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.errors import UserError
 from preprocessing.files.addresses import local_path
 from preprocessing.files.transfer import reporting_failure, upload_folder
-from serving.card import write_card
+from serving.card import read_card, write_card
 from serving.export.signatures import Classifier, decision_of, trace_signatures
 from serving.export.warmup import read_warmup, write_warmup
 from serving.saved_model import ExportedModel, text_tensor
-from serving.versions import GRAPH_FILE, draft_version, publish
+from serving.versions import GRAPH_FILE, draft_version, find_version, publish
 
 __all__ = ["ExportMismatchError", "export", "save"]
 
@@ -43,6 +44,7 @@ def export(model: Classifier, export_dir: str, card: Mapping[str, Any], examples
     the model's own answers to `examples`.
     """
     export_dir = str(export_dir)
+    _warn_of_another_model(model, export_dir)
     with reporting_failure(f"export to {export_dir}"), draft_version(export_dir) as draft:
         save(model, draft, card, examples)
         version = publish(draft, export_dir)
@@ -68,6 +70,19 @@ def save(model: Classifier, folder: Path, card: Mapping[str, Any], examples: Seq
     write_warmup(folder, [(name, inputs) for name in signatures for inputs in batches])
     write_card(folder, model.labels, {**card, "decision": asdict(decision_of(model))})
     _check(model, folder, [*list(examples)[:_MAX_EXAMPLES], *_AWKWARD_TEXTS])
+
+
+def _warn_of_another_model(model: Classifier, export_dir: str) -> None:
+    try:
+        earlier = find_version(export_dir)
+        labels = set(read_card(earlier)["labels"])
+    except UserError:
+        return
+    if 2 * len(labels.intersection(model.labels)) < len(labels):
+        logger.warning(
+            f"{earlier} is a model with other labels, and a server will now replace it with this one. "
+            "If that is not meant, delete the new version and export to a folder of its own."
+        )
 
 
 def _check(model: Classifier, folder: Path, texts: Sequence[str | bytes]) -> None:

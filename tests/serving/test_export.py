@@ -77,7 +77,7 @@ def test_predict_gives_a_row_for_each_sentence(exported, rows):
 
 
 def test_a_wrong_signature_or_input_is_named(exported):
-    with pytest.raises(UserError, match="It has embed, probabilities, serving_default"):
+    with pytest.raises(UserError, match="It has embed, labels, probabilities, serving_default"):
         exported.predict(["hi"], "classify")
     with pytest.raises(UserError, match=r"takes \['text'\]"):
         exported.run("embed", {"sentence": np.array([b"hi"], object)})
@@ -177,7 +177,8 @@ def test_a_version_that_is_cut_off_is_refused(version, tmp_path, name):
 
 def test_warm_up_covers_every_signature(version):
     requests = {(name, len(inputs["text"])) for name, inputs in read_warmup(version)}
-    assert requests == {(name, n) for name in ("serving_default", "embed", "probabilities") for n in (1, 32)}
+    signatures = ("serving_default", "labels", "embed", "probabilities")
+    assert requests == {(name, n) for name in signatures for n in (1, 32)}
 
 
 def test_warm_up_has_tensorflow_servings_field_numbers(tmp_path):
@@ -202,3 +203,13 @@ def test_warm_up_may_be_absent_but_not_cut_off_or_endless(tmp_path):
     file.write_bytes(file.read_bytes()[:20])
     with pytest.raises(UserError, match="not a whole TFRecord"):
         list(read_warmup(tmp_path))
+
+
+@pytest.mark.parametrize(("labels", "is_warned"), [(LABELS[1:], False), (["billing", "bug"], True)])
+def test_replacing_a_model_of_other_labels_gets_a_warning(
+    model, version, tmp_path, caplog, labels, is_warned
+):
+    shutil.copytree(version, tmp_path / "1")
+    (tmp_path / "1" / CARD_FILE).write_text(json.dumps({"format_version": 1, "labels": labels}))
+    export(model, str(tmp_path), {}, SENTENCES)
+    assert ("a model with other labels" in caplog.text) == is_warned

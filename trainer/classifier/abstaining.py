@@ -43,6 +43,11 @@ def choose_threshold(
             logger.warning(
                 "At this precision the model answers only %d of %d held-out rows.", answered, len(order)
             )
+        if min_precision < 1 and answered * (1 - min_precision) < 1:
+            logger.warning(
+                f"{answered} held-out answers are too few to show a precision of {min_precision:g}. "
+                "Expect less on new text."
+            )
     return float(falling[answered - 1 : answered + 1].mean())
 
 

@@ -1,5 +1,6 @@
 """Labels that a caller has in memory, in any form that scikit-learn's users give them."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,8 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from preprocessing.errors import UserError
-from preprocessing.tables.several import split_labels
+from preprocessing.errors import UserError, named
+from preprocessing.tables.several import hidden_separator, listed_labels, split_labels
+
+logger = logging.getLogger(__name__)
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -38,6 +41,16 @@ class Labellings:
         is_multi_label = bool(separator) or any(isinstance(cell, _COLLECTIONS) for cell in cells)
         return cls(rows, _sorted({label for labels in rows for label in labels}), is_multi_label)
 
+    def warn_of_joined_labels(self, separator: str) -> None:
+        """Labels are taken as they are given, so one that looks like several gets no more than a warning."""
+        spelled = [label for label in self.classes if isinstance(label, str)]
+        listed = next((label for label in spelled if listed_labels(label)), None)
+        if found := (separator, listed) if listed else hidden_separator(spelled, separator, ()):
+            logger.warning(
+                f"{found[1]!r} counts as one label. If it is several, give {named('multi_label', True)} "
+                f"and {named('label_separator', found[0])}."
+            )
+
     def indicators(self, classes: Sequence[Any]) -> np.ndarray:
         """1 where a row has one of `classes`."""
         return np.array([[label in labels for label in classes] for labels in self.rows], int)
@@ -61,7 +74,10 @@ def _is_indicator_matrix(cells: list[Any]) -> bool:
 
 def _labels_of(cell: Any, row: int, separator: str | None) -> tuple[Any, ...]:
     if separator and isinstance(cell, str):
-        cell = split_labels(cell, separator)
+        listed = listed_labels(cell.strip())
+        cell = split_labels(cell, separator) if listed is None else listed
+    elif separator and pd.api.types.is_scalar(cell) and pd.isna(cell):  # An empty cell, as pandas reads it.
+        cell = ()
     labels = tuple(cell) if isinstance(cell, _COLLECTIONS) else (cell,)
     if not all(pd.api.types.is_scalar(label) and not pd.isna(label) for label in labels):
         raise UserError(

@@ -46,12 +46,13 @@ def make_report(
     chosen = decision.choose(probabilities).numpy()
     confidence, right = best_answers(probabilities, targets)
     top_3 = np.argsort(-probabilities, axis=1, kind="stable")[:, :3]
+    labelled = max(targets.any(axis=1).sum(), 1)
     commonest = np.arange(len(task.labels)) == targets.sum(axis=0).argmax()
     wrong = np.flatnonzero(~right & (chosen != targets).any(axis=1))
     return {
         "rows": len(targets),
         **_agreement(targets, chosen),
-        "top_3": float(np.take_along_axis(targets, top_3, axis=1).any(axis=1).mean()),
+        "top_3": float(np.take_along_axis(targets, top_3, axis=1).any(axis=1).sum() / labelled),
         "calibration_error": calibration_error(confidence, right),
         **task.own_scores(probabilities, targets, chosen),
         "standard_error": _standard_errors(targets, chosen),

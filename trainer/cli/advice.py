@@ -20,7 +20,7 @@ _USAGES = {"similarity": "king queen --vectors FILE", "analogy": "man king woman
 
 
 def explain(error: CycloptsError, arguments: Sequence[str]) -> str:
-    cause = str(error).rstrip(".")
+    cause = str(error).partition(" Available commands:")[0].rstrip(".")  # That list is cut short.
     return f"{cause}{'' if cause.endswith('?') else '.'} {_remedy(error, arguments) or 'See --help.'}"
 
 
@@ -30,7 +30,7 @@ def _remedy(error: CycloptsError, arguments: Sequence[str]) -> str | None:
     command, word = list(error.command_chain or ()), error.unused_tokens[0]
     if isinstance(error, UnknownCommandError):
         if not (Path(word).suffix or "/" in word):
-            return None
+            return None if command else "To train, use: emojify run --train FILE. See --help."
         command.append("classify" if command else "run")
     if word.lower() in ("true", "false"):
         return f"A switch takes its value after an equals sign, as in --FLAG={word}."

@@ -63,6 +63,8 @@ def _predict(sentences: Sequence[str], config: PredictConfig) -> None:
     else:
         rows = [(os.fsencode(sentence).decode(errors="replace"), {}) for sentence in sentences]
     with exported(config.export_dir) if config.url is None else served(config.url) as predictor:
+        if config.input:
+            config.warn_unless_joined(predictor.text_column)
         asked, kept = tee(rows)
         answers = predictor.stream(text for text, _ in asked)
         answered = (Answered(*row, *answer) for answer, row in zip(answers, kept, strict=True))

@@ -24,6 +24,7 @@ class Predictor:
     predict: Callable[[list[str]], list[Prediction]]
     labels: Callable[[list[str]], list[LabelPrediction]]
     is_selective: bool = False
+    text_column: list[str] | str | None = None  # That of its training, where that is known.
 
     def stream(self, texts: Iterable[str]) -> Iterator[tuple[str, LabelPrediction]]:
         """For each text, the `emoji` of `serving_default` and the answer of `labels`."""
@@ -54,7 +55,8 @@ def exported(export_dir: str | None) -> Iterator[Predictor]:
             return
         decision = model.card.get("decision", {})
         is_selective = bool(decision.get("threshold") or decision.get("label_thresholds"))
-        yield Predictor(predict, partial(_answers, model, "labels", LabelPrediction), is_selective)
+        labels = partial(_answers, model, "labels", LabelPrediction)
+        yield Predictor(predict, labels, is_selective, model.card.get("settings", {}).get("text_column"))
 
 
 def _answers(model: "ExportedModel", signature: str, kind: type[Answer], texts: list[str]) -> list[Answer]:

@@ -68,7 +68,7 @@ def _show_thresholds(threshold: float, table: Sequence[Mapping[str, Any]]) -> No
         ["Threshold", *map(columns.__getitem__, names)],
         (
             [
-                f"{row['threshold']:.2f}{' (chosen)' * (row['threshold'] == threshold > 0)}",
+                f"{row['threshold']:.3f}{' (chosen)' * (row['threshold'] == threshold > 0)}",
                 *percents(row, *names),
             ]
             for row in table

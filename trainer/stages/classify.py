@@ -146,7 +146,7 @@ def _release(
     answers = model.decision.spell(probabilities_of(model, examples), model.labels).numpy()
     return metrics | {
         "examples": [
-            f"{text} {answer.decode() or '(no answer)'}"
+            f"{text} {answer.decode() or '(no label)'}"
             for text, answer in zip(examples, answers, strict=True)
         ],
         "export": {"path": path, "bytes": folder_bytes(path)},

@@ -22,6 +22,7 @@ def evaluate(config: EvaluateConfig) -> Report:
         if decision.gives_several and not config.multi_label:
             separator = config.changed_settings().get("label_separator", decision.separator)
             local = replace(local, multi_label=True, label_separator=separator)
+        config.warn_unless_joined(model.card.get("settings", {}).get("text_column"))
         table = read_labelled(local.test, known_labels=model.labels, **local.labelled_options())
         probabilities = model.predict(table.texts, "probabilities")["probabilities"]
         task = task_for(model.labels, local.multi_label, local.label_separator)

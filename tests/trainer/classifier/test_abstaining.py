@@ -43,3 +43,9 @@ def test_the_export_abstains_in_every_signature(config, tmp_path):
     assert list(default["emojified"]) == ["pizza soup 🍴", *texts[1:]]
     assert all(sorted(labels) == model.labels for labels in neutral["top_labels"])
     assert not unservable(result.export_path)
+
+
+@pytest.mark.parametrize(("rows", "is_warned"), [(50, True), (200, False)])
+def test_a_precision_that_the_rows_cannot_show_gets_a_warning(caplog, rows, is_warned):
+    choose_threshold(np.linspace(0.5, 1, rows), np.ones(rows, bool), np.ones(rows, bool), 0.99)
+    assert ("too few to show a precision of 0.99" in caplog.text) == is_warned

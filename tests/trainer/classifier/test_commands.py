@@ -23,8 +23,9 @@ from tests.serving.server.harness import Server, eventually
 from tests.serving.stock_server import graph_ops, unservable
 from tests.trainer.classifier.test_fitting import AWKWARD
 from trainer.cli.classify import show
-from trainer.configs.classify import ClassicConfig, HybridConfig
+from trainer.configs.classify import ClassicConfig, EvaluateConfig, HybridConfig
 from trainer.stages.classify import classify
+from trainer.stages.evaluate import evaluate
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -175,3 +176,14 @@ def test_a_killed_job_goes_on_and_is_exported_smaller(settings, tmp_path, capsys
     assert not unservable(result.export_path)
     show(result)
     assert "As exported" in capsys.readouterr().out
+
+
+def test_a_model_of_joined_columns_warns_where_a_file_is_read_without_them(config, tmp_path, caplog):
+    table = tmp_path / "tickets.csv"
+    table.write_text("title,body,label\n" + "pizza,soup for lunch,food\ngame,bat and pitch,sport\n" * 3)
+    places = {"train": table, "valid": None, "job_dir": tmp_path / "job", "export_dir": tmp_path / "export"}
+    path = classify(replace(config, **places, heads="ngrams", text_column=("title", "body"))).export_path
+    evaluate(EvaluateConfig(export_dir=path, test=table, text_column=("title", "body")))
+    assert "joined" not in caplog.text
+    evaluate(EvaluateConfig(export_dir=path, test=table))
+    assert "trained on the columns 'title' and 'body' joined" in caplog.text

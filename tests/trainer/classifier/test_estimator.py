@@ -15,6 +15,7 @@ from preprocessing.vectors import read_vectors
 from serving.saved_model import ExportedModel
 from tests.trainer.classifier.conftest import TOPICS
 from trainer import TextClassifier
+from trainer.classifier.labellings import Labellings
 
 TEXTS = [" ".join(pair) for words in TOPICS.values() for pair in itertools.permutations(words, 2)]
 NUMBERS = np.repeat([10, 9, -1], 12)
@@ -105,3 +106,21 @@ def test_settings_are_checked_and_fitting_comes_first():
         TextClassifier(epochs=2.5).fit(TEXTS, NUMBERS)
     with pytest.raises(NotFittedError):
         TextClassifier().predict(ASKED)
+
+
+def test_cells_of_several_labels_are_read_as_a_table_of_them_is():
+    cells = pd.Series(["['a', 'b']", "b | c", "[]", None, np.nan])
+    assert Labellings.of(cells, "|").rows == [("a", "b"), ("b", "c"), (), (), ()]
+
+
+@pytest.mark.parametrize(("joined", "separator"), [("a|b", "|"), ("a, b", ","), ("['a', 'b']", "|")])
+def test_a_label_that_looks_like_several_gets_a_warning(unfitted, caplog, joined, separator):
+    model = clone(unfitted).set_params(heads="ngrams").fit(TEXTS, np.repeat(["a", "b", joined], 12))
+    assert joined in model.classes_
+    assert f"{joined!r} counts as one label" in caplog.text
+    assert separator in caplog.text.partition("label_separator")[2]
+
+
+def test_swapped_arguments_are_refused(unfitted):
+    with pytest.raises(UserError, match="Give the texts first"):
+        clone(unfitted).fit(NUMBERS.astype(str), TEXTS)

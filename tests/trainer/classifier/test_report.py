@@ -106,3 +106,10 @@ def test_tensorboard_gets_the_confusion_matrix_as_it_was_drawn(report, tmp_path)
 def test_the_picture_stops_growing_with_the_labels():
     shapes = {confusion.draw_confusion(["a"] * count, np.eye(count, dtype=int)).shape for count in (30, 300)}
     assert len(shapes) == 1
+
+
+def test_rows_with_no_label_do_not_lower_the_top_3():
+    targets = np.array([[True, False], [False, False]])
+    decision = Decision(label_thresholds=[0.5, 0.5], needs_a_label=False)
+    report = make_report(MultiLabel(["a", "b"]), decision, ["x", "y"], targets, targets * 0.9)
+    assert report["accuracy"] == report["top_3"] == 1
