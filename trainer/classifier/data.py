@@ -115,6 +115,7 @@ def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
     _warn_of_length(sets["train"], config.max_length)
     train = sets["train"] + sentences(inputs.out_of_scope, [()] * len(inputs.out_of_scope))
     valid, unlabelled = sets.get("valid"), sentences(inputs.unlabelled, [()] * len(inputs.unlabelled))
+    lines = train.tokens + unlabelled.tokens + (valid.tokens if valid else [])
     return Data(
         task,
         train,
@@ -123,7 +124,7 @@ def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
         sets.get("test"),
         vectors,
         cut_chinese,
-        _used_rows(vectors, train.tokens + unlabelled.tokens + (valid.tokens if valid else [])),
+        _used_rows(vectors, lines, are_needed=not inputs.encoder),
         inputs.encoder,
         inputs.teacher,
         unlabelled,
@@ -135,12 +136,12 @@ def batches(rows: Any, size: int = 512) -> Iterator[Any]:
         yield rows[start : start + size]
 
 
-def _used_rows(vectors: WordVectors, lines: list[bytes]) -> np.ndarray:
+def _used_rows(vectors: WordVectors, lines: list[bytes], are_needed: bool) -> np.ndarray:
     counts = Counter(token for line in lines for token in line.split())
     found = np.array([counts.get(word.encode(), 0) for word in vectors.words])
     unknown_share = 1 - found.sum() / max(counts.total(), 1)
     logger.info(f"{1 - unknown_share:.1%} of the tokens have a vector.")
-    if unknown_share > _WARN_ABOVE_UNKNOWN_SHARE:
+    if are_needed and unknown_share > _WARN_ABOVE_UNKNOWN_SHARE:
         logger.warning(
             f"{unknown_share:.0%} of the tokens have no vector. Check that {named('vectors')} suit this "
             f"language and {named('tokenizer')}, or train some on text like this with `emojify embed`."
