@@ -9,6 +9,7 @@ import pytest
 from preprocessing.errors import UserError
 from serving.saved_model import ExportedModel
 from trainer.classifier.fitting import fit, validate
+from trainer.classifier.heads import lstm
 from trainer.configs.classify import HEADS, HybridConfig
 from trainer.stages.classify import classify
 
@@ -48,6 +49,18 @@ def test_an_lstm_that_is_only_tried_gives_up_when_it_is_far_behind(config, data,
     slow = replace(config, **{"learning_rate": 1e-5, "epochs": 6, "patience": 6} | changes)
     validate(data, slow, lambda head, split: [counter])
     assert len(epochs) == expected
+
+
+def test_on_a_large_table_the_lstm_anneals_over_its_budget(config, data, monkeypatch):
+    monkeypatch.setattr(lstm, "MANY_ROWS", 10)
+    monkeypatch.setattr(lstm, "_SENTENCES_IN_A_BUDGET", 2 * len(data.train))
+    rates = []
+    recorder = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda *_: rates.append(float(recorder.model.optimizer.learning_rate))
+    )
+    validate(data, replace(config, epochs=30, learning_rate=0.01), lambda head, split: [recorder])
+    # Two epochs of two steps, each taken at its middle, on a line from 0.02 at a tenth to 0 at the end.
+    assert rates == pytest.approx([0.02 * (1 - done) / 0.9 for done in (1 / 8, 3 / 8, 5 / 8, 7 / 8)])
 
 
 def test_a_given_penalty_is_used_and_needs_its_head(config, data):

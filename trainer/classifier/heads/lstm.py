@@ -1,12 +1,17 @@
 """An LSTM over the word vectors. It sees word order and negation, and needs thousands of rows."""
 
+import math
+
 import keras
 import numpy as np
 
+from trainer.classifier.annealing import RiseAndFall
 from trainer.classifier.heads.base import Problem
-from trainer.classifier.heads.network import NetworkHead, Schedule, seeding_keras
+from trainer.classifier.heads.network import MANY_ROWS, NetworkHead, Schedule, seeding_keras
 from trainer.classifier.layers.lstm import LstmLogits
 from trainer.configs.classify import ClassifyConfig
+
+_SENTENCES_IN_A_BUDGET = 200_000
 
 
 class LstmHead(NetworkHead):
@@ -32,6 +37,12 @@ class LstmHead(NetworkHead):
             config.batch_size or int(np.clip(len(problem.ids) // 200, 32, 128)),
             config.batches_by_length,
         )
+        rows = len(problem.splits.single.train)
+        if rows > MANY_ROWS and config.patience and config.named_heads is None:
+            # On a large table the loss creeps down for many slow epochs. Annealing gets most of that in few.
+            budget = max(2, math.ceil(_SENTENCES_IN_A_BUDGET / rows))
+            annealing = RiseAndFall(2 * config.learning_rate, budget)
+            schedule = schedule._replace(epochs=min(config.epochs, budget), annealing=annealing)
         super().__init__(problem, network, problem.ids, schedule)
 
     @classmethod

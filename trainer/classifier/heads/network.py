@@ -34,6 +34,7 @@ class Schedule(NamedTuple):
     patience: int
     batch_size: int
     batches_by_length: bool
+    annealing: keras.callbacks.Callback | None = None
 
 
 @dataclass
@@ -141,6 +142,7 @@ class NetworkHead(Head):
 
     def _callbacks(self, run: _Run) -> list[keras.callbacks.Callback]:
         return [
+            *filter(None, [self.schedule.annealing]),
             StopOnDivergence(),
             Throughput("sentences", len(run.split.train)),
             keras.callbacks.LambdaCallback(on_epoch_end=lambda _, logs: self._end_epoch(run, logs)),

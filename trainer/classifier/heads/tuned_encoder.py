@@ -6,13 +6,13 @@ transformer knows.
 
 import logging
 import time
-from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from serving.saved_model import text_tensor
+from trainer.classifier.annealing import RiseAndFall
 from trainer.classifier.data import batches
 from trainer.classifier.heads.base import HeldOut, Problem
 from trainer.classifier.heads.linear import Regression
@@ -27,7 +27,6 @@ from trainer.encoders.tokenizer import PADDING
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 32
-_WARM_UP = 0.1  # The share of the steps over which the learning rate rises.
 _FIRST_PENALTY = 1.0
 _PASSES_IN_A_STEP = 4.5  # What a training step costs, in forward passes over the same rows.
 
@@ -52,6 +51,7 @@ class TunedEncoderHead(NetworkHead):
             patience=1,
             batch_size=_BATCH_SIZE,
             batches_by_length=True,
+            annealing=RiseAndFall(self.peak_rate, config.encoder_epochs),
         )
         ids = keras.Input((None,), dtype="int32")
         network = keras.Model(ids, self.logits.dense(encoder.body(ids + PADDING)))
@@ -82,9 +82,6 @@ class TunedEncoderHead(NetworkHead):
         mix = fit_mix(task, [logits], targets, task.prior_logits(targets))
         return super().held_out_loss(mix.apply([logits]), targets)
 
-    def _callbacks(self, run: Any) -> list[keras.callbacks.Callback]:
-        return [_RiseAndFall(self.peak_rate, self.schedule.epochs), *super()._callbacks(run)]
-
     def _announce_time(self) -> None:
         splits, lengths = self.problem.splits, np.count_nonzero(self.ids, axis=1)
         middle = np.argsort(lengths)[len(lengths) // 2 :][:_BATCH_SIZE]
@@ -99,21 +96,6 @@ class TunedEncoderHead(NetworkHead):
         logger.info(
             f"Fine-tuning the encoder takes about {max(minutes, 1):,.0f} min here, or less if it stops early."
         )
-
-
-class _RiseAndFall(keras.callbacks.Callback):
-    """The learning rate rises to `peak`, and falls to 0 at the end of the last of `epochs`."""
-
-    def __init__(self, peak: float, epochs: int) -> None:
-        super().__init__()
-        self.peak, self.epochs = peak, epochs
-
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.epoch = epoch
-
-    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
-        done = (self.epoch + (batch + 0.5) / self.params["steps"]) / self.epochs
-        self.model.optimizer.learning_rate = self.peak * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
 
 def _padded_with_zeros(encoder: SentenceEncoder, texts: list[str]) -> np.ndarray:
