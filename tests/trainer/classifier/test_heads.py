@@ -56,7 +56,7 @@ def test_on_a_large_table_the_lstm_anneals_over_its_budget(config, data, monkeyp
     monkeypatch.setattr(lstm, "_SENTENCES_IN_A_BUDGET", 2 * len(data.train))
     rates = []
     recorder = keras.callbacks.LambdaCallback(
-        on_train_batch_end=lambda *_: rates.append(float(recorder.model.optimizer.learning_rate))
+        on_train_batch_end=lambda batch, logs: rates.append(float(recorder.model.optimizer.learning_rate))
     )
     validate(data, replace(config, epochs=30, learning_rate=0.01), lambda head, split: [recorder])
     # Two epochs of two steps, each taken at its middle, on a line from 0.02 at a tenth to 0 at the end.
