@@ -16,7 +16,7 @@ _WARN_BELOW_SHARE = 0.2
 def choose_threshold(
     scores: np.ndarray, right: np.ndarray, in_scope: np.ndarray, min_precision: float | None
 ) -> float:
-    """The lowest threshold whose answers reach `min_precision`. Answering an out-of-scope row is a mistake.
+    """The lowest threshold that safely reaches `min_precision`. Answering an out-of-scope row is a mistake.
 
     With out-of-scope rows it is no lower than the one that best tells the two kinds apart, each counting
     the same however many rows it has.
@@ -38,7 +38,10 @@ def choose_threshold(
                 f"No threshold reaches {named('min_precision', min_precision)} on the held-out rows: "
                 f"the best gives {precision[can_cut].max():.1%}. Ask for less, or give more rows."
             )
-        answered = reaching[-1] + 1
+        # The lowest of many thresholds reaches it partly by luck, so a standard error is kept in hand.
+        margins = np.sqrt(precision * (1 - precision) / np.arange(1, len(order) + 1))
+        sure = reaching[(precision - margins)[reaching] >= min_precision]
+        answered = (sure[-1] if len(sure) else reaching[precision[reaching].argmax()]) + 1
         if answered < _WARN_BELOW_SHARE * in_scope.sum():
             logger.warning(
                 "At this precision the model answers only %d of %d held-out rows.", answered, len(order)

@@ -43,9 +43,10 @@ def fit_mix(
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         scales = usual * np.exp(parameters[2:])
-        mixed = np.tensordot(scales, stacked, 1) + prior_logits + parameters[:2] @ shifts
+        # einsum stays out of BLAS, whose threads would spin for longer than these sums take.
+        mixed = np.einsum("h,hrc->rc", scales, stacked) + prior_logits + parameters[:2] @ shifts
         residuals = task.activate(mixed) - targets
-        gradient = np.r_[shifts @ residuals.sum(axis=0), scales * np.tensordot(stacked, residuals, 2)]
+        gradient = np.r_[shifts @ residuals.sum(axis=0), scales * np.einsum("hrc,rc->h", stacked, residuals)]
         loss = task.losses(mixed, targets).sum() + parameters @ parameters
         return loss / len(targets), (gradient + 2 * parameters) / len(targets)
 

@@ -106,6 +106,8 @@ class _Student(Head):
     def held_out(self) -> HeldOut:
         self.head.passing_loss = self.passing_loss
         rows, logits = self.head.held_out()
+        if isinstance(self.head.trust, np.ndarray):
+            self.trust = np.delete(self.head.trust, self.added)
         kept = ~np.isin(rows, self.added)
         return HeldOut(np.where(rows < self.added[0], rows, rows - len(self.added))[kept], logits[kept])
 

@@ -14,8 +14,9 @@ RIGHT = np.array([True, True, False, True, False, False])
 IN_SCOPE = np.ones(6, bool)
 
 
-@pytest.mark.parametrize(("precision", "threshold"), [(1.0, 0.75), (0.75, 0.55), (0.5, 0.2)])
-def test_the_threshold_is_the_lowest_that_reaches_the_precision(precision, threshold):
+# Four rows answered are 75% right, less a standard error of 22%. All six are 50% right, less 20%.
+@pytest.mark.parametrize(("precision", "threshold"), [(1.0, 0.75), (0.6, 0.75), (0.5, 0.55), (0.25, 0.2)])
+def test_the_threshold_is_the_lowest_that_reaches_the_precision_by_a_standard_error(precision, threshold):
     assert choose_threshold(SCORES, RIGHT, IN_SCOPE, precision) == pytest.approx(threshold)
 
 

@@ -34,6 +34,13 @@ class Problem:
     watchers: Watchers
     encoder: Pretrained | None = None
 
+    @property
+    def members(self) -> np.ndarray:
+        """True where a training row has a label. Being out of scope is none."""
+        members = self.rows.targets.astype(bool)
+        members[self.splits.training_rows :] = members[:, len(self.task.labels) :] = False
+        return members
+
 
 class HeldOut(NamedTuple):
     """Some row numbers, rising, and each one's logits from a fit that did not see it."""

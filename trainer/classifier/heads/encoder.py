@@ -37,11 +37,7 @@ class EncoderHead(LinearHead):
         return "encoder" if getattr(config, "encoder", None) else None
 
     def held_out(self) -> HeldOut:
-        problem = self.problem
-        members = problem.rows.targets.astype(bool)
-        # Neither a validation table nor the out-of-scope column has a part in the centres.
-        members[problem.splits.training_rows :] = members[:, len(problem.task.labels) :] = False
-        self.trust = self.logits.nearness.fit(self.vectors, members)
+        self.trust = self.logits.nearness.fit(self.vectors, self.problem.members)
         return super().held_out()
 
     def features(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from trainer.classifier.data import batches
 from trainer.classifier.heads.linear import LinearHead
-from trainer.classifier.layers.pooling import PooledLogits, pool_vectors
+from trainer.classifier.layers.pooling import PooledLogits, pool_vectors, sum_of
 from trainer.classifier.layers.word_lookup import trim_padding
 from trainer.classifier.solver import Linear
 
@@ -13,12 +13,16 @@ class PooledHead(LinearHead):
     penalty_setting = "pooled_l2"
 
     def features(self) -> np.ndarray:
-        blocks = map(trim_padding, batches(self.problem.ids))
-        return np.concatenate([pool_vectors(self.problem.embedding(ids), ids) for ids in blocks])
+        problem = self.problem
+        blocks = map(trim_padding, batches(problem.ids))
+        pooled = np.concatenate([pool_vectors(problem.embedding(ids), ids) for ids in blocks])
+        self.logits = PooledLogits(problem.embedding.output_dim, problem.task.columns, doubts=True)
+        assert self.logits.nearness
+        self.trust = self.logits.nearness.fit(sum_of(pooled), problem.members)
+        return pooled
 
     def make_layer(self, linear: Linear) -> PooledLogits:
         if self.problem.config.fine_tune:  # The LSTM has moved the vectors since they were pooled.
             linear = self.new_regression(self.regression.l2).whole
-        layer = PooledLogits(self.problem.embedding.output_dim, self.problem.task.columns)
-        layer.set_weights(linear)
-        return layer
+        self.logits.dense.set_weights(linear)
+        return self.logits

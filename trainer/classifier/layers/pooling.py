@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from preprocessing.tokenizer import PADDING_ID
 from trainer.classifier.layers.head import Batch, HeadLayer
+from trainer.classifier.layers.nearness import Nearness
 
 # Every vocabulary keeps this many of the commonest words, so that pruning it changes no word's weight.
 RANKED_WORDS = 1_000
@@ -32,14 +33,29 @@ def pool_vectors(vectors: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
     return tf.concat([tf.reduce_sum(vectors * weights, 1), *extremes], 1)
 
 
+def sum_of(pooled: tf.Tensor) -> tf.Tensor:
+    """The first part of `pool_vectors`. Unlike the extremes, it does not depend on a sentence's length."""
+    return pooled[:, : pooled.shape[1] // 3]
+
+
 @keras.saving.register_keras_serializable("emojify")
 class PooledLogits(HeadLayer):
-    """A Dense layer on `pool_vectors` of word vectors that have `dim` numbers."""
+    """A Dense layer on `pool_vectors` of word vectors that have `dim` numbers.
 
-    def __init__(self, dim: int, columns: int, **kwargs: Any) -> None:
+    With `doubts`, it also lowers the trust in a sentence whose summed vector is far from every label's.
+    """
+
+    def __init__(self, dim: int, columns: int, doubts: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.dense = keras.layers.Dense(columns, kernel_initializer="zeros", name="dense")
         self.dense.build((None, 3 * dim))
+        self.nearness = Nearness(dim, columns, name="nearness") if doubts else None
+
+    def extend(self, batch: Batch) -> Batch:
+        return batch | {"pooled": pool_vectors(batch["vectors"], batch["ids"])}
 
     def call(self, batch: Batch) -> tf.Tensor:
-        return self.dense(pool_vectors(batch["vectors"], batch["ids"]))
+        return self.dense(batch["pooled"])
+
+    def trust(self, batch: Batch) -> tf.Tensor | float:
+        return self.nearness(sum_of(batch["pooled"])) if self.nearness else 1.0

@@ -59,15 +59,13 @@ def _likelihoods(probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 def f1_threshold(scores: np.ndarray, present: np.ndarray) -> float:
-    """The threshold with the best F1 for one label.
+    """The threshold with the best F1 for one label, midway between two rows' scores.
 
-    For calibrated scores that is half of the best F1 (Lipton et al., 2014), which is steadier than the
-    best cut of a few rows. Their scores need not be calibrated, so the two estimates are averaged.
+    Half of the best F1 would be the optimum for calibrated scores, but those of rare labels are too low.
     """
     if not present.any():
         return 0.5
     order = np.argsort(-scores, kind="stable")
     f1 = 2 * np.cumsum(present[order]) / (np.arange(1, len(order) + 1) + present.sum())
     best = int(f1.argmax())
-    cut = scores[order[best : best + 2]].mean()
-    return float((cut + f1[best] / 2) / 2)
+    return float(scores[order[best : best + 2]].mean())
