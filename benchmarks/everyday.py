@@ -4,6 +4,7 @@ python -m benchmarks.everyday fit-time suite/banking77-10
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -103,6 +104,7 @@ def growth(task: Path) -> Figures:
             ]
             measured = measure([*EMOJIFY, "run", *files])
         figures[name] = f"{measured.cpu_seconds:.0f} s, {measured.peak_bytes / 1e9:.2f} GB"
+        print(name, figures[name], sep=" | ", file=sys.stderr)
     return figures
 
 

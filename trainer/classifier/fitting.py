@@ -120,9 +120,10 @@ class _Fitting:
         # Out-of-scope rows are scored even beside a validation table, which has none.
         out_of_scope = np.arange(len(data.row_numbers), len(data.train))
         self.scored = np.intersect1d(selection.held_out.rows, np.union1d(splits.scored, out_of_scope))
+        deciding = selection.held_out.rows  # A rare label's threshold needs every row that can be had.
         if any(head.leads for head in self.heads.values()):
-            self.scored = np.intersect1d(self.scored, selection.whole_rows)
-        self.decision = data.task.decision(*self._scored(self.scored), self.objective)
+            deciding = self.scored = np.intersect1d(self.scored, selection.whole_rows)
+        self.decision = data.task.decision(*self._scored(deciding), self.objective)
 
     def _make_heads(self, names: list[str], lookup: WordLookup) -> dict[str, Head]:
         if self.data.teacher and self.data.unlabelled:

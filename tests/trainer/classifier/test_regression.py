@@ -79,3 +79,10 @@ def test_a_labels_threshold_is_near_the_best_one():
     present = random.random(5_000) < scores
     best = max(f1_score(present, scores >= cut) for cut in np.linspace(0.05, 0.95, 19))
     assert f1_score(present, scores >= f1_threshold(scores, present)) > best - 0.01
+
+
+@pytest.mark.parametrize(
+    ("present", "threshold"), [([0, 1, 1, 0], 0.15), ([0, 0, 1, 0], 0.5), ([0] * 4, 0.5)]
+)
+def test_a_threshold_needs_two_rows_to_stand_on(present, threshold):
+    assert f1_threshold(np.array([0.4, 0.3, 0.2, 0.1]), np.array(present, bool)) == pytest.approx(threshold)

@@ -63,9 +63,9 @@ def f1_threshold(scores: np.ndarray, present: np.ndarray) -> float:
 
     Half of the best F1 would be the optimum for calibrated scores, but those of rare labels are too low.
     """
-    if not present.any():
-        return 0.5
     order = np.argsort(-scores, kind="stable")
     f1 = 2 * np.cumsum(present[order]) / (np.arange(1, len(order) + 1) + present.sum())
     best = int(f1.argmax())
+    if present[order[: best + 1]].sum() < 2:  # One hit is luck, and would give the label to all above it.
+        return 0.5
     return float(scores[order[best : best + 2]].mean())
