@@ -2,14 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test test-browser test-hub test-serving-runtime test-tfx lint
+.PHONY: run test test-browser test-hub test-serving-runtime test-slow test-tfx lint
 
 run: .venv/installed
 	$(BIN)/python -m trainer.task run --heads lstm,pooled,ngrams
 	@echo "Before those two, run: . $(BIN)/activate"
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not slow"
+
+# Kills, clusters and whole searches.
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 -m slow
 
 # Needs Chromium or Chrome on PATH.
 test-browser: .venv/installed-dev

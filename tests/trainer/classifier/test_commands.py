@@ -145,6 +145,7 @@ def test_evaluate_scores_vectors(emojify, tmp_path):
     assert "Give either" in emojify("evaluate", *flags, "--test", "test.csv", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_killed_job_goes_on_and_is_exported_smaller(settings, tmp_path, capsys):
     settings = settings | {"job_dir": str(tmp_path / "job"), "export_dir": str(tmp_path / "export")}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in (settings | {"epochs": 10**6}).items()]

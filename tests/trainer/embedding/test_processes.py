@@ -23,6 +23,7 @@ def resumed_after(log):
     return int(re.search(r"Resuming after epoch (\d+)", log)[1])
 
 
+@pytest.mark.slow
 def test_a_run_survives_each_signal_with_the_bytes_of_an_unbroken_one(start, corpus, tmp_path):
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
         # A shell's background job ignores SIGINT, and its children would too.
@@ -39,6 +40,7 @@ def test_a_run_survives_each_signal_with_the_bytes_of_an_unbroken_one(start, cor
     assert (tmp_path / "job/vectors.bin").read_bytes() == (tmp_path / "unbroken/vectors.bin").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_second_process_on_a_job_is_refused(start):
     await_an_epoch(first := start(*LONG))
     first.send_signal(signal.SIGSTOP)
@@ -79,6 +81,7 @@ def start_workers(start, tmp_path):
     return started
 
 
+@pytest.mark.slow
 def test_two_workers_stop_together_and_resume(start_workers, separates_topics, tmp_path):
     flags = ("--model", "skipgram", "--subsample", 0, "--epochs", 40, "--job-dir", "job")
     chief, worker = start_workers(*flags)
@@ -97,6 +100,7 @@ def test_two_workers_stop_together_and_resume(start_workers, separates_topics, t
     assert not list(tmp_path.glob("cache/workers/*"))
 
 
+@pytest.mark.slow
 def test_a_master_a_worker_and_a_ps_all_end_well_with_one_remote_output(start_workers, s3_bucket):
     output = f"{s3_bucket}/vectors.vec"
     tasks = start_workers("--epochs", 2, "--output", output, kinds=("master", "worker", "ps"))

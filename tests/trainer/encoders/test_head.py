@@ -143,6 +143,7 @@ def test_a_setting_that_would_have_no_effect_is_refused(settings, message):
         HybridConfig(**settings)
 
 
+@pytest.mark.slow
 def test_fine_tuning_moves_a_copy_and_a_stopped_run_ends_as_a_whole_one(config, tmp_path, caplog):
     config = replace(config, heads="encoder", fine_tune_encoder=True, encoder_learning_rate=0.01)
     data, stopped = prepare(read_inputs(config), config), tmp_path / "stopped"

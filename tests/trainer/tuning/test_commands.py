@@ -23,6 +23,7 @@ from trainer.tuning.cluster import SearchRole
 PATIENCE = 300
 
 
+@pytest.mark.slow
 def test_the_winner_is_exported_and_the_printed_command_has_its_settings(emojify, files, tmp_path):
     # 0.3 is also the default, and typing it must fix it all the same.
     given = ["--train", files["train"], "--valid", files["valid"], "--epochs", 1, "--dropout", 0.3]
@@ -94,6 +95,7 @@ def start(files, tmp_path, monkeypatch):
         process.communicate()
 
 
+@pytest.mark.slow
 def test_workers_share_a_search_and_the_chief_trains_its_winner(start, files, tmp_path, monkeypatch):
     chief = start("chief")
     assert any("Waiting for workers" in line for line in chief.stderr)

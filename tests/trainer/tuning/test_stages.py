@@ -106,6 +106,7 @@ def test_a_search_does_not_take_over_the_folder_of_a_plain_run(glove, pairs):
         tune_embed(glove, pairs, trials(1))
 
 
+@pytest.mark.slow
 def test_trials_store_no_copy_of_the_vectors_and_other_sentences_are_refused(files, tmp_path):
     matrix = np.random.default_rng(0).normal(size=(5000, 64))
     write_vectors(WordVectors([*WORDS, *map(str, range(4985))], matrix), tmp_path / "vectors.bin")
