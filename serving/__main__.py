@@ -1,14 +1,13 @@
-"""`python -m serving`: TensorFlow Serving's REST API for a folder of SavedModel versions."""
+"""`python -m serving`: TensorFlow Serving's REST API for a folder of a model's versions."""
 
-from preprocessing.console import command, import_tensorflow_quietly
+from preprocessing.console import command
 from serving.server.options import parse_options
 
 
 def main() -> None:
     with command():
         if options := parse_options():
-            import_tensorflow_quietly()
-            from serving.server.process import serve
+            from serving.server.process import serve  # Slow to import, and --help does not need it.
 
             serve(options)
 

@@ -1,6 +1,5 @@
 """The routes: TensorFlow Serving's REST API, its metrics path, and the page."""
 
-import asyncio
 import re
 import time
 from typing import Any
@@ -14,14 +13,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from serving.server.body import BodyReader
-from serving.server.codec import decode_inputs, encode_reply, parse_request
+from serving.server.body import read_body
 from serving.server.errors import Code, RestError
+from serving.server.memory import SMALL_BYTES, Claim, MemoryLimit
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.page import page_routes
+from serving.server.predicting import Predictor
 from serving.server.servable import Servable
-from serving.server.tensor_specs import Arrays, Signature
 from serving.server.watcher import Watcher
 
 METRICS_PATH = "/monitoring/prometheus/metrics"
@@ -30,11 +29,11 @@ _PATHS = {
     "GET": re.compile(_MODEL + r"(?:/(?P<verb>metadata))?"),
     "POST": re.compile(_MODEL + r":(?P<verb>predict|classify|regress)"),
 }
-_CORS_HEADERS = {
-    "access-control-allow-origin": "*",
-    "access-control-allow-methods": "POST, GET",
-    "access-control-allow-headers": "Content-Type",
-}
+_CORS_HEADERS = [
+    (b"access-control-allow-origin", b"*"),
+    (b"access-control-allow-methods", b"POST, GET"),
+    (b"access-control-allow-headers", b"Content-Type"),
+]
 
 
 def create_app(options: Options, watcher: Watcher, metrics: Metrics) -> ASGIApp:
@@ -42,11 +41,11 @@ def create_app(options: Options, watcher: Watcher, metrics: Metrics) -> ASGIApp:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def not_found(request: Request, error: Exception) -> Response:
-        hint = f"No such path. Post to /v1/models/{options.model_name}:predict."
+        hint = f"No such path. Post to /v1/models/{options.model_names[0]}:predict."
         return JSONResponse({"error": hint}, 404)
 
     api = RestApi(options, watcher, metrics)
-    routes = [Route(METRICS_PATH, prometheus), *page_routes(options.model_name)]
+    routes = [Route(METRICS_PATH, prometheus), *page_routes(options.model_names[0])]
     site = Starlette(routes=routes, exception_handlers={404: not_found})
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,19 +61,33 @@ class RestApi:
         self._options = options
         self._watcher = watcher
         self._metrics = metrics
-        self._bodies = BodyReader(options.max_request_bytes, options.timeout_seconds)
-        metrics.body_bytes.set_function(lambda: self._bodies.held_bytes)
-        self._headers = _CORS_HEADERS if options.rest_api_enable_cors_support else {}
+        self._predictor = Predictor(options, watcher)
+        self._memory = MemoryLimit(options.max_request_bytes)
+        metrics.body_bytes.set_function(lambda: self._memory.held_bytes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            code, content = Code.OK, await self._answer(Request(scope, receive))
-        except RestError as error:
-            code, content = error.code, orjson.dumps({"error": _printable(str(error))})
-        headers = {**self._headers, "retry-after": "1"} if code is Code.UNAVAILABLE else self._headers
-        await Response(content, code.value, headers, "application/json")(scope, receive, send)
+        with Claim(self._memory) as claim:
+            try:
+                code, content = Code.OK, await self._answer(Request(scope, receive), claim)
+            except RestError as error:
+                claim.resize(0)
+                code, content = error.code, orjson.dumps({"error": _printable(str(error))})
+            await self._reply(send, code, content)
 
-    async def _answer(self, request: Request) -> bytes:
+    async def _reply(self, send: Send, code: Code, content: bytes) -> None:
+        """Return once the client has read all but the last few kilobytes, or has been cut off."""
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
+        if self._options.rest_api_enable_cors_support:
+            headers += _CORS_HEADERS
+        if code is Code.UNAVAILABLE:
+            headers.append((b"retry-after", b"1"))
+        await send({"type": "http.response.start", "status": code.value, "headers": headers})
+        if len(content) > SMALL_BYTES:  # A `send` waits for the bytes of the one before it, not for its own.
+            await send({"type": "http.response.body", "body": content, "more_body": True})
+            content = b""
+        await send({"type": "http.response.body", "body": content})
+
+    async def _answer(self, request: Request, claim: Claim) -> bytes:
         if request.method == "OPTIONS" and "origin" in request.headers:
             return b""
         target = request.scope["raw_path"].decode("latin-1")
@@ -85,16 +98,16 @@ class RestApi:
         if not path:
             raise RestError(f"Malformed request: {request.method} {target}")
         if path["verb"] == "predict":
-            return await self._measured_predict(request, path)
+            return await self._predict(request, claim, path)
         if path["verb"] is None:
             return orjson.dumps(self._status(path))
         servable = self._servable(path)
         if path["verb"] == "metadata":
-            return orjson.dumps(servable.metadata)
+            return orjson.dumps(_metadata(unquote(path["name"]), servable))
         raise RestError(f"This server has no :{path['verb']}. Use :predict.")
 
     def _status(self, path: re.Match[str]) -> dict[str, Any]:
-        statuses = self._watcher.statuses() if unquote(path["name"]) == self._options.model_name else []
+        statuses = self._watcher.statuses() if unquote(path["name"]) in self._options.model_names else []
         if path["version"]:
             statuses = [status for status in statuses if int(status["version"]) == int(path["version"])]
         if not statuses:
@@ -105,17 +118,17 @@ class RestApi:
         if path["label"]:
             raise RestError(f"Unrecognized servable version label: {unquote(path['label'])}")
         servable = self._watcher.current
-        if servable is None or unquote(path["name"]) != self._options.model_name:
+        if servable is None or unquote(path["name"]) not in self._options.model_names:
             raise _not_found(path)
         if path["version"] and int(path["version"]) != servable.version:
             raise _not_found(path)
         return servable
 
-    async def _measured_predict(self, request: Request, path: re.Match[str]) -> bytes:
+    async def _predict(self, request: Request, claim: Claim, path: re.Match[str]) -> bytes:
         started = time.perf_counter()
         try:
-            async with self._bodies.read(request) as body:
-                reply = await self._predict(body, path)
+            body = await read_body(request, claim, self._options)
+            reply = await self._predictor.predict(body, claim, lambda: self._servable(path))
         except RestError as error:
             self._metrics.requests[error.code].inc()
             raise
@@ -123,27 +136,13 @@ class RestApi:
         self._metrics.request_latency.observe((time.perf_counter() - started) * 1e6)
         return reply
 
-    async def _predict(self, body: bytearray, path: re.Match[str]) -> bytes:
-        # Nothing yields between choosing a version and joining its queue, so a swap cannot come between.
-        servable, signature, inputs, in_rows = self._decode(body, path)
-        seconds = self._options.timeout_seconds
-        try:
-            async with asyncio.timeout(seconds):
-                outputs = await servable.batcher.submit(signature, inputs)
-        except TimeoutError:
-            message = f"The model did not answer within {seconds:g} s (--rest_api_timeout_in_ms)."
-            raise RestError(message, Code.DEADLINE_EXCEEDED) from None
-        return encode_reply(outputs, signature, in_rows)
 
-    def _decode(self, body: bytearray, path: re.Match[str]) -> tuple[Servable, Signature, Arrays, bool]:
-        """The parsed JSON can be many times the body's size, so it lives only as long as this call."""
-        if self._watcher.current:
-            self._watcher.current.batcher.check_room()  # Under overload, refusing must cost little.
-        request = parse_request(body)
-        servable = self._servable(path)
-        signature = servable.signature(request.signature_name)
-        inputs = decode_inputs(request, signature, self._options.max_batch_size)
-        return servable, signature, inputs, request.in_rows
+def _metadata(name: str, servable: Servable) -> dict[str, Any]:
+    return {
+        "model_spec": {"name": name, "signature_name": "", "version": str(servable.version)},
+        # The stock server doubles the key.
+        "metadata": {"signature_def": {"signature_def": servable.signature_defs}},
+    }
 
 
 def _not_found(path: re.Match[str]) -> RestError:

@@ -1,8 +1,10 @@
 """TensorFlow Serving's JSON for predict: a request into arrays, and arrays into a reply."""
 
 import base64
+import codecs
 import json
 import math
+import re
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -32,8 +34,17 @@ _JSON_NAMES = {
     float: "a fraction",
     type(None): "null",
 }
-# Unlike orjson, this reads NaN and can stop at the closing brace, as the stock server does.
-_DECODER = json.JSONDecoder()
+# Unlike orjson, this can do as the stock server does: read NaN, stop at the closing brace, and take the
+# first of two equal keys.
+_DECODER = json.JSONDecoder(object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+_LOW_SURROGATE = re.compile(rb"\\u[dD][c-fC-F]")
+_UP_TO_A_LONE_LOW_SURROGATE = re.compile(
+    rb"""
+    (?: [^\\]++ | \\u[dD][89abAB]..\\u[dD][c-fC-F].. | \\(?!u[dD][c-fC-F]). )*+  # Text, pairs, other escapes.
+    \\u (?P<code> [dD][c-fC-F][0-9a-fA-F]{2} )
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +59,7 @@ class PredictRequest:
 
 def parse_request(body: bytes | bytearray) -> PredictRequest:
     try:
-        # Bytes that are not UTF-8 reach the model as they came.
-        document, _ = _DECODER.raw_decode(body.decode(errors="surrogateescape").lstrip())
+        document, _ = _DECODER.raw_decode(_json_text(body))
     except RecursionError:
         raise RestError(_TOO_DEEP) from None
     except ValueError as error:
@@ -60,6 +70,22 @@ def parse_request(body: bytes | bytearray) -> PredictRequest:
     if not isinstance(signature_name, str):
         raise RestError("signature_name must be a string.")
     return PredictRequest(signature_name or "serving_default", document)
+
+
+def _json_text(body: bytes | bytearray) -> str:
+    r"""Text whose strings give the stock server's bytes when they are encoded with `surrogateescape`.
+
+    Bytes that are not UTF-8 reach the model as they came, and a lone `\udf55` as the three bytes that
+    would encode it. A lone high surrogate is left for that encoding to refuse.
+    """
+    if _LOW_SURROGATE.search(body):
+        mended, start = bytearray(), 0
+        while found := _UP_TO_A_LONE_LOW_SURROGATE.match(body, start):
+            mended += body[start : found.start("code") - len(rb"\u")]
+            mended += chr(int(found["code"], 16)).encode(errors="surrogatepass")
+            start = found.end()
+        body = mended + body[start:]
+    return body.removeprefix(codecs.BOM_UTF8).decode(errors="surrogateescape").lstrip(" \t\r\n")
 
 
 def decode_inputs(request: PredictRequest, signature: Signature, max_rows: int) -> Arrays:
@@ -147,8 +173,13 @@ def _bytes(element: str | dict[str, Any]) -> bytes:
         return element.encode(errors="surrogateescape")
     if not _is_b64(element):
         raise ValueError('the only object that stands for a string is {"b64": "..."}.')
-    encoded = "".join(element["b64"].split())  # As in the stock server, line breaks and padding are free.
-    return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    # As in the stock server, line breaks are free, and padding is either whole or absent.
+    encoded = b"".join(element["b64"].encode().split()).replace(b".", b"=")
+    digits = encoded.rstrip(b"=")
+    padded = digits + b"=" * (-len(digits) % 4)
+    if encoded not in (digits, padded):
+        raise ValueError("its base64 has the wrong padding.")
+    return base64.b64decode(padded, validate=True)
 
 
 def encode_reply(outputs: Arrays, signature: Signature, in_rows: bool) -> bytes:

@@ -40,6 +40,7 @@ class Metrics:
             runtime="TF1",
         )
         self.batch_rows = histogram("emojify_batch_rows", "Rows in a batch.", _ROWS)
-        self.waiting_rows = gauge("emojify_waiting_rows", "Rows in the queue.").labels(model_name)
-        self.body_bytes = gauge("emojify_body_bytes", "Bytes of open requests.").labels(model_name)
+        self.waiting_rows = gauge("emojify_waiting_rows", "Rows in the queues.").labels(model_name)
+        self.body_bytes = gauge("emojify_body_bytes", "Bytes of large bodies and replies.").labels(model_name)
+        self.connections = gauge("emojify_connections", "Open connections.").labels(model_name)
         self.version = gauge("emojify_model_version", "The version in service, or -1.").labels(model_name)

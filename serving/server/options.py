@@ -1,8 +1,9 @@
 """The server's flags. Those that TensorFlow Serving has are spelled as it spells them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
@@ -10,6 +11,8 @@ from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 from preprocessing.errors import UserError, named, spelling_settings
 from preprocessing.flags import flags_of, takes
 from preprocessing.settings import Config, path_setting, setting
+
+DEFAULT_NAME = "emojify"
 
 _count = partial(setting, at_least=0, at_most=2**31 - 1)
 _positive = partial(_count, at_least=1)
@@ -28,12 +31,15 @@ _STOCK_FLAGS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Options(Config):
-    model_name: str = setting("The name in /v1/models/NAME.", "emojify")
+    model_name: str | None = setting(
+        f"The name in /v1/models/NAME. Without it, both the folder's name and {DEFAULT_NAME} work.", None
+    )
     model_base_path: str = path_setting("The folder of numbered versions.", "saved_models/emojify", "work")
     rest_api_port: int = _count("The port; 0 takes a free one.", 8501, at_most=2**16 - 1)
     rest_api_host: str = setting("The address to listen on; 0.0.0.0 is every interface.", "127.0.0.1")
     rest_api_timeout_in_ms: int = _positive(
-        "The time that a body may take to arrive, and then the model to answer.", 30_000
+        "The time for each step: sending the headers, the body, the model's work, and reading the reply.",
+        30_000,
     )
     rest_api_enable_cors_support: bool = setting("Let pages from any origin call the API.", False)
     file_system_poll_wait_seconds: int = _count("The pause between looks at the folder; 0 looks once.", 1)
@@ -42,22 +48,35 @@ class Options(Config):
         "Merge waiting requests and cut large ones. Give =false for a model whose rows affect each other.",
         True,
     )
-    max_batch_size: int = _positive("The most rows in a request, and in a batch.", 1000)
-    max_enqueued_batches: int = _positive("The length of the queue, in full batches.", 10)
+    max_batch_size: int = _positive("The most rows in a request.", 1000)
+    max_enqueued_batches: int = _positive("The length of a queue, in requests of the most rows.", 10)
     max_request_bytes: int = _positive("The largest body, after gzip is undone.", 4 * 2**20)
+    max_connections: int = _positive("The most open connections.", 4096)
     tensorflow_intra_op_parallelism: int = _count("Threads in one operation; 0 lets TensorFlow choose.", 0)
     tensorflow_inter_op_parallelism: int = _count("Operations that run at once; 0 lets TensorFlow choose.", 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.model_name or {"/", ":"} & set(self.model_name):
+        if self.model_name is not None and not _is_name(self.model_name):
             raise UserError(
                 f"{named('model_name')} must be a name without / or :, but it is {self.model_name!r}."
             )
 
+    @cached_property
+    def model_names(self) -> list[str]:
+        """The names that the model answers to. The page shows the first, and the metrics carry the last."""
+        if self.model_name:
+            return [self.model_name]
+        folder = os.path.basename(os.path.abspath(self.model_base_path))  # noqa: PTH100, PTH119  (Keeps links.)
+        return [folder, DEFAULT_NAME] if _is_name(folder) else [DEFAULT_NAME]
+
     @property
     def timeout_seconds(self) -> float:
         return self.rest_api_timeout_in_ms / 1000
+
+
+def _is_name(text: str) -> bool:
+    return bool(text) and text.isprintable() and not {"/", ":"} & set(text)
 
 
 def parse_options(arguments: Sequence[str] | None = None) -> Options | None:

@@ -7,15 +7,14 @@ import logging
 import sys
 from typing import Any
 
-import tensorflow as tf
-
 from preprocessing.errors import UserError
 from preprocessing.files.addresses import exists, list_files
 from preprocessing.files.transfer import reporting_failure
+from serving.versions import has_graph, version_folders
 from serving.server.metrics import Metrics
 from serving.server.options import Options
+from serving.server.runtimes import Loader
 from serving.server.servable import Servable
-from serving.versions import has_graph, version_folders
 
 logger = logging.getLogger(__name__)
 
@@ -23,14 +22,15 @@ logger = logging.getLogger(__name__)
 class Watcher:
     """Its state changes only on the event loop. Loading and file access run in other threads."""
 
-    def __init__(self, options: Options, metrics: Metrics) -> None:
+    def __init__(self, options: Options, metrics: Metrics, load: Loader) -> None:
         self.current: Servable | None = None
+        self._load = load
         self._options = options
         self._metrics = metrics
         self._statuses: dict[int, dict[str, Any]] = {}
         self._broken: dict[int, object] = {}  # How each broken version's files were when it was tried.
         metrics.version.set_function(lambda: self.current.version if self.current else -1)
-        metrics.waiting_rows.set_function(lambda: self.current.batcher.waiting_rows if self.current else 0)
+        metrics.waiting_rows.set_function(lambda: self.current.waiting_rows if self.current else 0)
 
     def statuses(self) -> list[dict[str, Any]]:
         """Every version that has been tried, highest first, in the stock server's form."""
@@ -75,7 +75,7 @@ class Watcher:
                 return
             self._broken[version] = files
             await asyncio.to_thread(_give_memory_back)
-        await self.replace(None)  # No version in the folder works, so the one in service was deleted.
+        await self.replace(None)  # What was in service has been deleted, and nothing that is left works.
 
     async def replace(self, servable: Servable | None) -> None:
         """Send new requests to `servable`, and unload the old version once it has answered its own."""
@@ -90,17 +90,15 @@ class Watcher:
     async def _try(self, version: int, folder: str) -> bool:
         self._report(version, "LOADING")
         try:
-            servable = await Servable.load(version, folder, self._options, self._metrics)
+            model = await asyncio.to_thread(self._load, folder, self._options)
         except Exception as error:
-            # Warm-up requests may be users' text, which the graph's own errors can quote.
-            in_graph = isinstance(error, tf.errors.OpError)
-            cause = f"Its warm-up failed with {type(error).__name__}." if in_graph else str(error)
-            self._report(version, "END", cause or type(error).__name__)
+            cause = str(error) or type(error).__name__
+            self._report(version, "END", cause)
             logger.warning("Skipped version %d. %s", version, cause)
             return False
         self._report(version, "AVAILABLE")
         logger.info("Loaded version %d from %s.", version, folder)
-        await self.replace(servable)
+        await self.replace(Servable(version, model, self._options, self._metrics))
         return True
 
     def _report(self, version: int, state: str, error: str = "") -> None:
