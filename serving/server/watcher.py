@@ -10,11 +10,11 @@ from typing import Any
 from preprocessing.errors import UserError
 from preprocessing.files.addresses import exists, list_files
 from preprocessing.files.transfer import reporting_failure
-from serving.versions import has_graph, version_folders
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.runtimes import Loader
 from serving.server.servable import Servable
+from serving.versions import has_graph, version_folders
 
 logger = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 
 from preprocessing.errors import UserError
-from serving.versions import has_graph
 from serving.export.warmup import read_warmup
 from serving.saved_model import ExportedModel
 from serving.server.errors import Code, RestError
 from serving.server.options import Options
 from serving.server.tensor_specs import Arrays, Signature, Tensor
+from serving.versions import has_graph
 
 _CODES = {
     tf.errors.FailedPreconditionError: Code.INVALID_ARGUMENT,

@@ -7,7 +7,7 @@ collect_ignore = ["browser"]  # It needs Chromium, so `make test-browser` names 
 
 @pytest.fixture(scope="session")
 def tiny_export(tmp_path_factory):
-    return save_tiny_model(tmp_path_factory.mktemp("tiny") / "1").parent
+    return save_tiny_model(tmp_path_factory.mktemp("tiny") / "tickets/1").parent
 
 
 @pytest.fixture(scope="session")

@@ -130,12 +130,13 @@ class Server:
         )
 
     @contextmanager
-    def model_held(self):
-        """Keep the model's thread busy with one request, whose connection is yielded."""
+    def model_held(self, large=False):
+        """Keep the thread of the small or the large requests busy with one, whose connection is yielded."""
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         entered, pipe = folder / "entered", folder / "pipe"
         os.mkfifo(pipe)
-        connection = self.begin(signature_name="gate", inputs={"entered": str(entered), "pipe": str(pipe)})
+        inputs = {"entered": str(entered), "pipe": str(pipe)}
+        connection = self.begin(signature_name="gate", inputs=inputs, padding=" " * 20_000 * large)
         try:
             eventually(entered.exists)
             yield connection

@@ -2,9 +2,10 @@ import asyncio
 import threading
 
 import numpy as np
+import pytest
 
 from serving.server.batching import Batcher
-from serving.server.pieces import MAX_PIECE_BYTES
+from serving.server.slices import MAX_SLICE_BYTES, MAX_SLICE_ROWS
 from serving.server.tensor_specs import Signature, Tensor
 
 ROWS = {"x": Tensor("int64", None)}
@@ -12,7 +13,12 @@ DOUBLE = Signature("double", ROWS, ROWS)
 NEGATE = Signature("negate", ROWS, ROWS)
 TOTAL = Signature("total", ROWS, ROWS)
 FIXED = Signature("double", {"x": Tensor("int64", (1,))}, ROWS)
-FUNCTIONS = {"double": lambda x: 2 * x, "negate": np.negative, "total": lambda x: x.sum(keepdims=True)}
+FUNCTIONS = {
+    "double": lambda x: 2 * x,
+    "negate": np.negative,
+    "total": lambda x: x.sum(keepdims=True),
+    "pad": lambda x: np.ones([len(x), x.max() % 7]),
+}
 
 
 def run_queued(requests, cancel=(), merge=True):
@@ -26,15 +32,14 @@ def run_queued(requests, cancel=(), merge=True):
         return {"x": FUNCTIONS[name](inputs["x"])}
 
     async def scenario():
-        batcher = Batcher(model, max_batch_size=4, max_enqueued_batches=10, merge=merge)
+        batcher = Batcher(model, max_waiting_rows=10_000, merge=merge)
 
         def submit(signature, values):
-            return asyncio.create_task(batcher.submit(signature, {"x": np.array(values)}))
+            return batcher.submit(signature, {"x": np.array(values)})
 
         lone = submit(DOUBLE, [0])
         assert await asyncio.to_thread(entered.wait, 30)
         tasks = [submit(*request) for request in requests]
-        await asyncio.sleep(0)
         for index in cancel:
             tasks[index].cancel()
         released.set()
@@ -45,10 +50,26 @@ def run_queued(requests, cancel=(), merge=True):
     return asyncio.run(scenario()), batches[1:]
 
 
-def test_batches_fill_in_order_up_to_their_size():
-    answers, batches = run_queued([(DOUBLE, [1]), (DOUBLE, [2, 3]), (DOUBLE, [4, 5]), (DOUBLE, [6])])
-    assert answers == [[2], [4, 6], [8, 10], [12]]
-    assert batches == [[1, 2, 3], [4, 5, 6]]
+def test_batches_fill_up_to_the_size_of_a_slice():
+    half = MAX_SLICE_ROWS // 2
+    answers, batches = run_queued([(DOUBLE, [value] * half) for value in (1, 2, 3)])
+    assert answers == [[value] * half for value in (2, 4, 6)]
+    assert batches == [[1] * half + [2] * half, [3] * half]
+
+
+def test_turns_go_to_the_shortest_request_and_to_the_oldest_alternately():
+    slice_counts = {1: 4, 2: 2, 3: 1}
+    requests = [(DOUBLE, [value] * count * MAX_SLICE_ROWS) for value, count in slice_counts.items()]
+    answers, batches = run_queued(requests)
+    assert answers == [[2 * value for value in values] for _, values in requests]
+    assert [batch[0] for batch in batches] == [3, 1, 2, 1, 2, 1, 1]
+
+
+@pytest.mark.parametrize("name", ["total", "pad"])
+def test_slices_whose_outputs_cannot_be_joined_run_again_as_one(name):
+    values = np.arange(MAX_SLICE_ROWS + 1)
+    answers, _ = run_queued([(Signature(name, ROWS, ROWS), values)])
+    assert answers == [FUNCTIONS[name](values).tolist()]
 
 
 def test_only_requests_of_one_signature_and_shape_are_merged():
@@ -71,8 +92,8 @@ def test_a_cancelled_request_is_not_run():
     assert run_queued([(DOUBLE, [1]), (DOUBLE, [2]), (DOUBLE, [3])], cancel=[1]) == ([[2], [6]], [[1, 3]])
 
 
-def test_much_text_runs_in_pieces_unless_merging_is_off():
-    texts = np.array([b"a" * MAX_PIECE_BYTES, b"b"], object)
+def test_much_text_runs_in_slices_unless_merging_is_off():
+    texts = np.array([b"a" * MAX_SLICE_BYTES, b"b"], object)
     answers, batches = run_queued([(DOUBLE, texts)])
     assert answers == [list(2 * texts)]
     assert list(map(len, batches)) == [1, 1]

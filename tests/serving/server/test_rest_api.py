@@ -94,7 +94,12 @@ def test_syntax_is_checked_before_the_model_name_and_other_paths_are_not_found(s
     assert server.http.post("/v1/models/moods:predict", content="{").status_code == 400
     elsewhere = server.http.get("/v2/models/emojify")
     assert elsewhere.status_code == 404
-    assert "/v1/models/emojify:predict" in elsewhere.json()["error"]
+    assert "/v1/models/tickets:predict" in elsewhere.json()["error"]
+
+
+def test_a_model_with_no_given_name_also_answers_to_its_folders(server):
+    assert server.http.get("/v1/models/tickets/metadata").json()["model_spec"]["name"] == "tickets"
+    assert server.http.post("/v1/models/tickets:predict", json={"instances": ["hi"]}).status_code == 200
 
 
 def test_cors_is_off_by_default(server):
@@ -129,13 +134,14 @@ def test_open_bodies_share_a_limit_that_is_freed_when_clients_leave(server):
     for connection in stalled:
         connection.request("POST", PREDICT, b" " * 99_999, {"content-length": "100000"})
     eventually(lambda: server.metric("emojify_body_bytes") == 16 * 99_999)
-    response = server.predict(instances=["one more for the road"])
+    assert server.predict(instances=["a small one always has room"]).status_code == 200
+    response = server.predict(instances=["x" * 20_000])
     assert response.status_code == 503
     assert "1,600,000 bytes" in response.json()["error"]
     for connection in stalled:
         connection.close()
     eventually(lambda: server.metric("emojify_body_bytes") == 0)
-    assert server.predict(instances=["one more for the road"]).status_code == 200
+    assert server.predict(instances=["x" * 20_000]).status_code == 200
 
 
 @pytest.mark.parametrize("end", [b"", b"\r\n\r\n"])
@@ -164,15 +170,16 @@ def test_waiting_requests_run_as_one_batch_while_the_event_loop_stays_free(serve
     assert server.metric("emojify_batch_rows_count") == batches + 2
 
 
-def test_a_full_queue_refuses_at_once_and_recovers(server):
-    with server.model_held() as holder:
+def test_a_queue_full_of_large_requests_refuses_only_the_large_and_recovers(server):
+    with server.model_held(large=True) as holder:
         waiting = [server.begin(instances=["a"] * 300) for _ in range(2)]
         eventually(lambda: server.metric("emojify_waiting_rows") == 600)
-        response = server.predict(instances=["a"])
+        response = server.predict(instances=["a"] * 17)
         assert (response.status_code, response.headers["retry-after"]) == (503, "1")
         assert "queue of 600 rows is full" in response.json()["error"]
+        assert server.predict(instances=["a"] * 16).status_code == 200
     assert [finish(connection)[0] for connection in (holder, *waiting)] == [200] * 3
-    assert server.predict(instances=["a"]).status_code == 200
+    assert server.predict(instances=["a"] * 17).status_code == 200
 
 
 def test_a_row_that_the_graph_refuses_fails_only_its_caller_and_is_not_logged(server):
@@ -205,7 +212,7 @@ def test_metrics_have_the_stock_names(server):
 
 def test_the_page_and_its_parts_are_served(server):
     page = server.http.get("/")
-    assert 'data-address="v1/models/emojify:predict"' in page.text
+    assert 'data-address="v1/models/tickets:predict"' in page.text
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assert server.http.get("/page.js").headers["content-type"].startswith("text/javascript")
 

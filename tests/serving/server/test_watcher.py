@@ -8,9 +8,9 @@ import pytest
 
 from preprocessing.errors import UserError
 from serving.export.warmup import write_warmup
-from serving.server import servable
 from serving.server.metrics import Metrics
 from serving.server.options import Options
+from serving.server.runtimes import saved_model
 from serving.server.watcher import Watcher
 
 
@@ -25,7 +25,8 @@ def watch(tmp_path):
     watchers = []
 
     def start(base_path=tmp_path, **options):
-        watcher = Watcher(Options(model_base_path=str(base_path), **options), Metrics("emojify"))
+        options = Options(model_base_path=str(base_path), **options)
+        watcher = Watcher(options, Metrics("emojify"), saved_model.LoadedSavedModel)
         watchers.append(watcher)
         runner.run(watcher.start())
 
@@ -60,8 +61,8 @@ def test_a_half_copied_version_is_tried_again_only_when_it_changes(add, watch, t
     poll = watch()
     (add("2") / "variables").rename(tmp_path / "late")
     loads = []
-    load = servable.ExportedModel
-    monkeypatch.setattr(servable, "ExportedModel", lambda path, **k: loads.append(path) or load(path, **k))
+    load = saved_model.ExportedModel
+    monkeypatch.setattr(saved_model, "ExportedModel", lambda path, **k: loads.append(path) or load(path, **k))
     assert poll()[1] == poll()[1] == "AVAILABLE"
     assert len(loads) == 1
     (tmp_path / "late").rename(tmp_path / "2/variables")
@@ -77,13 +78,13 @@ def test_a_version_whose_warm_up_fails_takes_no_traffic(add, watch):
 
 def test_an_empty_folder_is_waited_on_and_emptying_it_frees_the_model(add, watch, monkeypatch):
     models = weakref.WeakSet()
-    load = servable.ExportedModel
+    load = saved_model.ExportedModel
 
     def tracked(path, **options):
         models.add(model := load(path, **options))
         return model
 
-    monkeypatch.setattr(servable, "ExportedModel", tracked)
+    monkeypatch.setattr(saved_model, "ExportedModel", tracked)
     poll = watch()
     assert poll() == {}
     version = add("1")
