@@ -35,7 +35,8 @@ from trainer.models.stored import load_classifier
 __all__ = ["TextClassifier"]
 
 # The arguments of `fit` and `export` take the place of these settings.
-_OF_THE_STAGE = {"train", "valid", "test", "labels", "label_column", "first_label", "job_dir", "export_dir"}
+_OF_THE_STAGE = {"train", "valid", "test", "labels", "label_column", "first_label", "emoji_as_labels"}
+_OF_THE_STAGE |= {"job_dir", "export_dir"}
 
 
 def _default_settings() -> dict[str, Any]:

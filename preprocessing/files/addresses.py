@@ -30,9 +30,9 @@ def local_path(address: str | Path) -> Path | None:
     return None if has_scheme(address) else Path(address)
 
 
-def default_export_dir() -> str:
+def default_export_dir(name: str = "emojify") -> str:
     """Where Vertex AI asks a training job to leave its model, and elsewhere a folder in the project."""
-    return os.environ.get("AIP_MODEL_DIR") or "saved_models/emojify"
+    return os.environ.get("AIP_MODEL_DIR") or f"saved_models/{name}"
 
 
 @contextmanager

@@ -83,6 +83,13 @@ def path_settings(config: Config) -> Iterator[tuple[str, Any, PathUse]]:
             yield name, (value or default_export_dir()) if use == "export" else value, use
 
 
+def existing(path: str | Path, setting: str) -> Path:
+    """The local file or folder that a setting names."""
+    if not Path(path).exists():
+        raise UserError(f"There is no file {path}. Check {named(setting)}.")
+    return Path(path)
+
+
 def check_destinations(config: Config) -> None:
     """Refuse a destination that cannot be written. `local_files` begins with this."""
     for name, value, use in path_settings(config):
@@ -99,7 +106,8 @@ def check_destinations(config: Config) -> None:
 def refuse_as_output(config: Config, output: str | None) -> None:
     """Refuse an output that is a file which `config` reads, under whatever name."""
     for name, value, use in path_settings(config):
-        if output and use == "read" and isinstance(value, str) and _is_same_file(value, output):
+        paths = value if isinstance(value, tuple) else filter(None, [value])
+        if output and use == "read" and any(_is_same_file(path, output) for path in paths):
             raise UserError(f"Writing {output} would replace the file of {named(name)}. Name another.")
 
 

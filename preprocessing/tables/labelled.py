@@ -37,6 +37,10 @@ class LabelledTexts:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def take(self, places: Sequence[int]) -> "LabelledTexts":
+        texts, labels = [self.texts[at] for at in places], [self.labels[at] for at in places]
+        return LabelledTexts(texts, labels, [self.rows[at] for at in places])
+
 
 def read_labelled(
     path: str | Path,

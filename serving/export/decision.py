@@ -12,20 +12,30 @@ class Decision:
 
     With `label_thresholds` it gives every label that reaches its own. Where none does, `needs_a_label` says
     whether the best is given all the same.
+
+    With `least_total`, the probabilities add up to the chance that any label is wanted, and the model also
+    abstains where that sum is below it.
     """
 
     threshold: float = 0.0
     label_thresholds: Sequence[float] | None = None
     needs_a_label: bool = True
     separator: str = "|"
+    least_total: float | None = None
 
     @property
     def gives_several(self) -> bool:
         return self.label_thresholds is not None
 
+    @property
+    def adds_up(self) -> bool:
+        """Whether a row's probabilities add up to 1."""
+        return not self.gives_several and self.least_total is None
+
     def answers(self, probabilities: tf.Tensor) -> tf.Tensor:
         """[batch]: False where the model abstains."""
-        return tf.reduce_max(probabilities, 1) >= self.threshold
+        is_wanted = tf.reduce_sum(probabilities, 1) >= (self.least_total or 0.0)
+        return is_wanted & (tf.reduce_max(probabilities, 1) >= self.threshold)
 
     def choose(self, probabilities: tf.Tensor) -> tf.Tensor:
         """[batch, labels]: True for the labels that are given where the model does not abstain."""

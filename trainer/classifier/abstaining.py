@@ -54,6 +54,11 @@ def choose_threshold(
     return float(falling[answered - 1 : answered + 1].mean())
 
 
+def parting_threshold(scores: np.ndarray, wanted: np.ndarray) -> float:
+    """The one that best tells the `wanted` rows from the others, or 0 if there is only one kind."""
+    return choose_threshold(scores, wanted, wanted, None) if wanted.any() and not wanted.all() else 0.0
+
+
 def abstention_table(
     scores: np.ndarray, right: np.ndarray, in_scope: np.ndarray, threshold: float
 ) -> list[dict[str, Any]]:

@@ -103,7 +103,9 @@ def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
     if cut_chinese:
         logger.info("Chinese is cut into the longest words that have a vector.")
         tokenize = WordLookup(vectors.words, config.tokenizer_rules, 1, cut_chinese).tokenize
-    task = task_for(inputs.labels, config.multi_label, config.label_separator, bool(inputs.out_of_scope))
+    task = inputs.task or task_for(
+        inputs.labels, config.multi_label, config.label_separator, bool(inputs.out_of_scope)
+    )
 
     def sentences(texts: Sequence[str], labellings: Sequence[Labelling]) -> Sentences:
         lines = (line for batch in batches(texts) for line in tokenize(text_tensor(batch)).numpy())

@@ -27,6 +27,7 @@ from trainer.classifier.predictions import RowPrediction, rank_rows
 from trainer.classifier.report import Report, best_answers, make_report
 from trainer.classifier.selection import Selection, mix_quick_heads, passing_loss, select_heads, shifted_for
 from trainer.classifier.splits import make_splits
+from trainer.classifier.tasks.base import MANY_LABELS, Task
 from trainer.classifier.teacher import Teacher
 from trainer.classifier.trust import fit_trust
 from trainer.configs.classify import HEADS, ClassifyConfig
@@ -75,11 +76,12 @@ def objective(config: ClassifyConfig, data: Data) -> str:
     return config.optimize.replace("-", "_")
 
 
-def heads_to_try(config: ClassifyConfig) -> tuple[list[str], set[str]]:
+def heads_to_try(config: ClassifyConfig, task: Task) -> tuple[list[str], set[str]]:
     """The names of the heads to fit, and those of them that are kept whatever they earn."""
     reasons = {name: reason for name in HEADS if (reason := head_class(name).required_by(config))}
     if config.named_heads is None:
-        return [name for name in HEADS if head_class(name).is_tried(config)], set(reasons)
+        tried = [name for name in HEADS if name in reasons or head_class(name).is_tried(config, task)]
+        return tried, set(reasons)
     for name in reasons.keys() - config.named_heads:
         raise UserError(f"{named(reasons[name])} is for the {name} head. Add it to {named('heads')}.")
     return [name for name in HEADS if name in config.named_heads], set(config.named_heads)
@@ -105,7 +107,7 @@ class _Fitting:
         unlabelled = data.unlabelled.tokens if data.unlabelled else []
         self.unfamiliar, trust = fit_trust(rows.tokens, len(data.train), lookup.table, unlabelled)
 
-        names, required = heads_to_try(config)
+        names, required = heads_to_try(config, data.task)
         self.heads = self._make_heads(names, lookup)
         # The quick heads go first, because a slow one may move the word vectors towards its training rows.
         self.quick = {name: self._try(name) for name, head in self.heads.items() if head.is_quick}
@@ -148,16 +150,20 @@ class _Fitting:
         rows = self.scored
         if len(self.selection.whole_rows) >= _ROWS_FOR_A_STEADY_SCORE:
             rows = np.union1d(self.selection.whole_rows, rows[~self.data.in_scope(rows)])
-        probabilities, targets = self._scored(rows)
-        texts = [self.problem.rows.texts[row] for row in rows]
-        return make_report(self.data.task, decision, texts, targets, probabilities, self.data.in_scope(rows))
+        data, scored = self.data, self.problem.rows.take(rows)
+        probabilities = self._probabilities(self.selection.held_out, rows)
+        return make_report(
+            data.task, decision, scored.texts, scored.targets, probabilities, data.in_scope(rows)
+        )
 
     def predictions(self) -> list[RowPrediction]:
-        """From the quick heads. A model that has none borrows the n-gram head for this."""
-        quick = self.quick or {"ngrams": head_class("ngrams")(self.problem).held_out()}
-        held_out = mix_quick_heads(self.problem, quick, quick.keys()).held_out
-        probabilities = self._probabilities(held_out, np.arange(len(self.data.row_numbers)))
-        return rank_rows(self.data, self.decision, probabilities)
+        """From the quick heads. A model that has none borrows the n-gram head, unless labels are many."""
+        held_out = self.selection.held_out
+        if self.quick or len(self.data.task.labels) <= MANY_LABELS:
+            quick = self.quick or {"ngrams": head_class("ngrams")(self.problem).held_out()}
+            held_out = mix_quick_heads(self.problem, quick, quick.keys()).held_out
+        rows = held_out.rows[held_out.rows < len(self.data.row_numbers)]
+        return rank_rows(self.data, self.decision, rows, self._probabilities(held_out, rows))
 
     def model(self, decision: Decision) -> SentenceClassifier:
         """Fit the kept heads for the last time, and give them every word of the vectors."""
@@ -201,4 +207,6 @@ class _Fitting:
 
     def _probabilities(self, held_out: HeldOut, rows: np.ndarray) -> np.ndarray:
         task, logits = self.data.task, tf.constant(held_out.of(rows), tf.float32)
-        return label_probabilities(logits, self.trust[rows], len(task.labels), task.exclusive).numpy()
+        return label_probabilities(
+            logits, self.trust[rows], len(task.labels), task.exclusive, task.adds_up
+        ).numpy()

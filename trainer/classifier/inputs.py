@@ -9,10 +9,12 @@ from typing import Any
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.digests import digest
-from preprocessing.files.staging import local_files
+from preprocessing.files.staging import existing, local_files
 from preprocessing.tables import LabelledTexts, read_labelled, read_texts
+from preprocessing.text.emoji_list import EmojiList
 from preprocessing.vectors import WordVectors, read_vectors
-from trainer.classifier.tasks.base import labels_of
+from trainer.classifier.emoji_inputs import emoji_of, read_emoji_tables
+from trainer.classifier.tasks.base import Task, labels_of
 from trainer.classifier.unlabelled import new_sentences
 from trainer.configs.classify import ClassifyConfig, HybridConfig
 from trainer.data import SAMPLE_TEST, SAMPLE_TRAIN
@@ -20,14 +22,15 @@ from trainer.data.versions import as_begun
 from trainer.encoders.pretrained import Pretrained
 from trainer.job import recorded_digests
 
-MAX_LABELS = 1_000
+MAX_LABELS = 3_000
 
 
 @dataclass(frozen=True)
 class Inputs:
     """`tables` holds "train" and perhaps "valid" and "test". `digests` has the same keys as the config.
 
-    `label_order` gives the labels and their order, if not the training table's, sorted.
+    `label_order` gives the labels and their order, if not the training table's, sorted. Tables that were
+    labelled from a list of `emoji` come with their own `task`.
     """
 
     tables: Mapping[str, LabelledTexts]
@@ -38,6 +41,8 @@ class Inputs:
     encoder: Pretrained | None = None
     teacher: Pretrained | None = None
     unlabelled: Sequence[str] = ()
+    emoji: EmojiList | None = None
+    task: Task | None = None
 
     @property
     def labels(self) -> Sequence[str]:
@@ -63,7 +68,9 @@ def read_inputs(
     """Read all that the config names. `tables` and `unlabelled` take the place of its files."""
     to_read = config if tables is None else replace(config, train=None, valid=None, test=None, labels=None)
     with local_files(to_read) as local:
-        if tables is None:
+        if tables is None and config.suggests_emoji:
+            inputs = _emoji_inputs(local)
+        elif tables is None:
             files = _table_files(local)
             inputs = Inputs(
                 _read_tables(local, files), digests={name: digest([files[name]]) for name in files}
@@ -82,16 +89,18 @@ def read_inputs(
         return inputs.with_vectors(read_vectors(path, max_vocab=config.max_vocab), digest([path]))
 
 
+def _emoji_inputs(config: ClassifyConfig) -> Inputs:
+    emoji = emoji_of(config.job_dir)
+    tables, task, digests = read_emoji_tables(config, emoji)
+    return Inputs(tables, digests=digests, label_order=task.labels, emoji=emoji, task=task)
+
+
 def _table_files(config: ClassifyConfig) -> dict[str, Path]:
     """The file behind each setting that names one, with the bundled sample standing in."""
     given = {name: getattr(config, name) for name in ("train", "valid", "test", "labels")}
     if not config.train:
         given |= {"train": SAMPLE_TRAIN, "test": config.test or SAMPLE_TEST}
-    files = {name: Path(path) for name, path in given.items() if path}
-    for name, path in files.items():
-        if not path.exists():
-            raise UserError(f"There is no file {path}. Check {named(name)}.")
-    return files
+    return {name: existing(path, name) for name, path in given.items() if path}
 
 
 def _read_tables(config: ClassifyConfig, files: Mapping[str, Path]) -> dict[str, LabelledTexts]:
@@ -127,11 +136,9 @@ def _labels_in(table: LabelledTexts) -> list[str]:
 
 
 def _read_sentences(config: ClassifyConfig, setting: str) -> list[str]:
-    path = Path(getattr(config, setting))
-    if not path.exists():
-        raise UserError(f"There is no file {path}. Check {named(setting)}.")
+    path = existing(getattr(config, setting), setting)
     # The dialect and the columns describe the training table, and so only a file of its kind.
-    is_alike = config.train is None or Path(config.train).suffixes == path.suffixes
+    is_alike = config.train is None or Path(config.train_files[-1]).suffixes == path.suffixes
     options = config.table_options() if is_alike else {"encoding": config.encoding}
     texts = [text for text in read_texts(path, **options) if text.strip()]
     if not texts:

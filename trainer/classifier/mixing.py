@@ -40,12 +40,13 @@ def fit_mix(
     # With the prior taken out of each head, the usual scales need no shift.
     stacked -= prior_logits
     shifts = np.array([prior_logits, np.ones_like(prior_logits)])
+    shares = task.shares(targets)
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         scales = usual * np.exp(parameters[2:])
         # einsum stays out of BLAS, whose threads would spin for longer than these sums take.
         mixed = np.einsum("h,hrc->rc", scales, stacked) + prior_logits + parameters[:2] @ shifts
-        residuals = task.activate(mixed) - targets
+        residuals = task.activate(mixed) - shares
         gradient = np.r_[shifts @ residuals.sum(axis=0), scales * np.einsum("hrc,rc->h", stacked, residuals)]
         loss = task.losses(mixed, targets).sum() + parameters @ parameters
         return loss / len(targets), (gradient + 2 * parameters) / len(targets)

@@ -73,7 +73,8 @@ class SentenceClassifier(keras.Model):
         if self.unfamiliar is not None:
             trust = self.unfamiliar.trust(self.unfamiliar.familiarity(batch["tokens"], self.encoder.table))
         trust = joint_trust(trust, *(layer.trust(batch) for layer in self.logit_layers))
-        return label_probabilities(logits, trust, len(self.labels), not self.decision.gives_several)
+        exclusive, adds_up = not self.decision.gives_several, self.decision.adds_up
+        return label_probabilities(logits, trust, len(self.labels), exclusive, adds_up)
 
     def sentence_vectors(self, text: tf.Tensor | Sequence[str]) -> tf.Tensor:
         """A row for each string: the dense features of the heads that have any, then the pooled vectors."""

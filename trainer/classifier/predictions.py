@@ -26,20 +26,24 @@ class RowPrediction(NamedTuple):
     label_score: float
 
 
-def rank_rows(data: Data, decision: Decision, probabilities: np.ndarray) -> list[RowPrediction]:
-    """`probabilities` has a row for each of the training table's, which come first in `data.train`."""
-    task, targets = data.task, data.train.targets[: len(probabilities), : len(data.task.labels)]
+def rank_rows(
+    data: Data, decision: Decision, rows: np.ndarray, probabilities: np.ndarray
+) -> list[RowPrediction]:
+    """`probabilities` are those of some `rows` of the training table. Unanswerable ones are left out."""
+    task = data.task
+    targets, further = np.split(data.train.targets[rows], [len(task.labels)], axis=1)
     chosen, label_scores = decision.choose(probabilities).numpy(), task.label_scores(probabilities, targets)
     return [
         RowPrediction(
-            data.row_numbers[at],
-            data.train.texts[at],
+            data.row_numbers[rows[at]],
+            data.train.texts[rows[at]],
             task.spell(targets[at]),
             task.spell(chosen[at]),
             float(f"{probabilities[at].max():.4g}"),
             float(f"{label_scores[at]:.4g}"),
         )
         for at in np.argsort(label_scores, kind="stable")
+        if not further[at].any()
     ]
 
 

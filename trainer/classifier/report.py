@@ -1,6 +1,7 @@
 """How well some probabilities match the labels, as plain data for JSON."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from trainer.classifier.tasks.base import Task
 
 Report = dict[str, Any]
 
-_SCORES = ("accuracy", "micro_f1", "macro_f1", "top_3", "calibration_error", "loss")
+_SCORES = ("accuracy", "micro_f1", "macro_f1", "top_3", "top_5", "calibration_error", "loss")
 _CALIBRATION_BINS = 10
 _MISTAKES = 20
 _QUOTED_CHARACTERS = 300
@@ -37,9 +38,12 @@ def make_report(
     These count the in-scope rows, as if the model never abstained. What abstaining does has a table of its
     own. Macro-F1 is the mean over the labels that the rows have.
     """
-    in_scope = np.ones(len(targets), bool) if in_scope is None else in_scope
+    wants_a_label = np.count_nonzero(targets[:, len(task.labels) :], axis=1) == 0
+    in_scope = np.logical_and(wants_a_label, True if in_scope is None else in_scope)
     targets, probabilities = targets[:, : len(task.labels)], np.asarray(probabilities, np.float32)
-    table = abstention_table(*best_answers(probabilities, targets), in_scope, decision.threshold)
+    scores, right = best_answers(probabilities, targets)
+    is_wanted = replace(decision, threshold=0.0).answers(probabilities).numpy()
+    table = abstention_table(np.where(is_wanted, scores, -1), right, in_scope, decision.threshold)
 
     texts = [text for text, is_kept in zip(texts, in_scope, strict=True) if is_kept]
     targets, probabilities = targets[in_scope], probabilities[in_scope]
@@ -48,20 +52,18 @@ def make_report(
     top_3 = np.argsort(-probabilities, axis=1, kind="stable")[:, :3]
     labelled = max(targets.any(axis=1).sum(), 1)
     commonest = np.arange(len(task.labels)) == targets.sum(axis=0).argmax()
+    always, credited = commonest & np.ones_like(targets), task.credited(targets, probabilities)
     wrong = np.flatnonzero(~right & (chosen != targets).any(axis=1))
     return {
         "rows": len(targets),
-        **_agreement(targets, chosen),
+        **_agreement(credited, chosen),
         "top_3": float(np.take_along_axis(targets, top_3, axis=1).any(axis=1).sum() / labelled),
         "calibration_error": calibration_error(confidence, right),
         **task.own_scores(probabilities, targets, chosen),
-        "standard_error": _standard_errors(targets, chosen),
-        "majority": {
-            "label": task.spell(commonest),
-            **_agreement(targets, commonest & np.ones_like(targets)),
-        },
+        "standard_error": _standard_errors(credited, chosen),
+        "majority": {"label": task.spell(commonest), **_agreement(task.credited(targets, always), always)},
         "abstaining": {"threshold": decision.threshold, "table": table},
-        "labels": dict(zip(task.labels, _by_label(targets, chosen), strict=True)),
+        "labels": dict(zip(task.labels, _by_label(credited, chosen), strict=True)),
         "mistakes": [
             {
                 "text": texts[row][:_QUOTED_CHARACTERS],

@@ -68,7 +68,7 @@ def show(result: "ClassifyResult") -> None:
         stdout.print(
             "Shrink, with no new training: add", shlex.join([*_SHRINK, "--job-dir", str(result.job_dir)])
         )
-    if "doubtful" in metrics:
+    if doubtful:
         stdout.print("Check the labels:", result.job_dir / "predictions.csv")
     stdout.print("View:  tensorboard --logdir", shlex.quote(str(result.job_dir / "logs")))
     stdout.print(

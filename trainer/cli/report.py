@@ -10,6 +10,7 @@ from preprocessing.console import stdout
 from preprocessing.escaping import for_terminal
 
 _MOST_LABELS = 30
+_WORST_LABELS = 10  # Where there are more.
 _MOST_MISTAKES = 5
 _LONGEST_TEXT = 70
 _HEADINGS = {
@@ -17,6 +18,7 @@ _HEADINGS = {
     "micro_f1": "Micro-F1",
     "macro_f1": "Macro-F1",
     "top_3": "Top 3",
+    "top_5": "Top 5",
     "calibration_error": "Calibration error",
 }
 
@@ -30,7 +32,10 @@ def show_scores(reports: Mapping[str, Mapping[str, Any]]) -> None:
     show_table(["", "Rows", *map(_HEADINGS.__getitem__, names)], rows)
 
     by_label = report["labels"]
-    worst = set(sorted(by_label, key=lambda label: by_label[label]["f1"])[:_MOST_LABELS])
+    lost = {label: (each["f1"] if each["rows"] else 1, -each["rows"]) for label, each in by_label.items()}
+    worst = set(
+        sorted(lost, key=lost.__getitem__)[: _MOST_LABELS if len(lost) <= _MOST_LABELS else _WORST_LABELS]
+    )
     show_table(
         ["Label" if len(worst) == len(by_label) else "Worst labels", "Rows", "Precision", "Recall", "F1"],
         (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from preprocessing.errors import UserError, named
@@ -16,8 +17,11 @@ HEADS = {
     "lstm": "trainer.classifier.heads.lstm:LstmHead",
     "pooled": "trainer.classifier.heads.pooled:PooledHead",
     "ngrams": "trainer.classifier.heads.ngrams:NgramHead",
+    "bag": "trainer.classifier.heads.bag:BagHead",
     "encoder": "trainer.classifier.heads.encoder:EncoderHead",
 }
+
+CHAT_NAME = "chat"
 
 SearchSpace = Mapping[str, tuple[Any, ...]]
 
@@ -36,12 +40,18 @@ _ENCODER_SPACE: SearchSpace = {
     "encoder_learning_rate": (2e-5, 5e-5, 1e-4, 2e-4),
     "encoder_epochs": (2, 3, 4, 6),
 }
+_OF_OTHER_LABELS = {"multi_label", "labels", "first_label"}
 # Settings that would have no effect without another.
 _NEEDS = {
     "fine_tune_encoder": "encoder",
     "encoder_epochs": "fine_tune_encoder",
     "encoder_learning_rate": "fine_tune_encoder",
 }
+
+
+def is_chat(name: object) -> bool:
+    """Whether a name stands for the bundled set. The user's own file or folder of that name comes first."""
+    return name == CHAT_NAME and not Path(CHAT_NAME).exists()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +62,13 @@ class ClassifyConfig(LabelOptions, StageConfig):
     # Batches of sentences of about one length hold less padding, and so train faster than shuffled ones.
     batches_by_length: ClassVar[bool] = False
 
-    train: str | None = path_setting("Table of sentences and labels. By default the bundled sample.")
+    train: tuple[str, ...] | str | None = path_setting(
+        "Table of sentences and labels, or chat for the bundled messages. By default a sample of five emoji."
+    )
+    emoji_as_labels: bool = setting(
+        "--train is raw messages, whose emoji are their labels. Give it several times to add them to chat.",
+        False,
+    )
     valid: str | None = path_setting(
         "Table to stop and calibrate on. By default rows are held out of --train."
     )
@@ -89,7 +105,9 @@ class ClassifyConfig(LabelOptions, StageConfig):
     )
 
     export_dir: str | None = path_setting(
-        "Folder of numbered versions. By default $AIP_MODEL_DIR, or else saved_models/emojify.", use="export"
+        "Folder of numbered versions. By default $AIP_MODEL_DIR, or else saved_models/emojify "
+        "or saved_models/chat.",
+        use="export",
     )
     quantize: bool = setting("Export the word and n-gram tables in 8 bits.", False, shapes_result=False)
     export_vocab: int | None = setting(
@@ -98,6 +116,36 @@ class ClassifyConfig(LabelOptions, StageConfig):
         at_least=0,
         shapes_result=False,
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.train, tuple) and len(self.train) < 2:
+            object.__setattr__(self, "train", next(iter(self.train), None))
+        if len(self.train_files) > 1 and not self.emoji_as_labels:
+            raise UserError(
+                f"{named('train')} takes one table. Join the tables or, if they are raw messages, "
+                f"give {named('emoji_as_labels')}."
+            )
+        if self.emoji_as_labels and not self.train:
+            raise UserError(
+                f"{named('emoji_as_labels')} needs a file of messages. Name it as {named('train')}."
+            )
+        for name in _OF_OTHER_LABELS & self.changed_settings().keys() if self.suggests_emoji else ():
+            raise UserError(
+                f"{named(name)} does not apply where the labels are a message's emoji. Leave it out."
+            )
+
+    @property
+    def train_files(self) -> tuple[str, ...]:
+        return (self.train,) if isinstance(self.train, str) else self.train or ()
+
+    @property
+    def uses_chat(self) -> bool:
+        return any(map(is_chat, self.train_files))
+
+    @property
+    def suggests_emoji(self) -> bool:
+        return self.emoji_as_labels or self.uses_chat
 
     @property
     def named_heads(self) -> list[str] | None:

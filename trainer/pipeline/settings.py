@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from preprocessing.errors import UserError, named
-from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
+from trainer.configs.classify import ARCHITECTURES, CHAT_NAME, ClassifyConfig, is_chat
 from trainer.configs.embed import EmbedConfig
 from trainer.embedding.recipes import MODELS
 
@@ -18,9 +18,12 @@ def to_settings(config: ClassifyConfig | EmbedConfig) -> dict[str, Any]:
 
 
 def check_supported(settings: Mapping[str, Any]) -> None:
-    if settings.get("multi_label"):
+    refused = [named(name) for name in ("multi_label", "emoji_as_labels") if settings.get(name)]
+    if is_chat(settings.get("train")):
+        refused.append(named("train", CHAT_NAME))
+    if refused:
         raise UserError(
-            f"The pipeline compares models on one label a row, so it cannot take {named('multi_label')}. "
+            f"The pipeline compares models on one label a row, so it cannot take {refused[0]}. "
             "Train such a model with `emojify run`."
         )
 

@@ -16,6 +16,7 @@ from trainer.checkpoints import CheckpointStore
 from trainer.classifier.board import curves_in, write_report
 from trainer.classifier.comparison import compare
 from trainer.classifier.data import Data, Sentences, prepare
+from trainer.classifier.emoji_inputs import keep_emoji
 from trainer.classifier.fitting import fit
 from trainer.classifier.inputs import Inputs, read_inputs
 from trainer.classifier.model import SentenceClassifier
@@ -23,7 +24,7 @@ from trainer.classifier.predictions import PREDICTIONS_FILE, write_predictions
 from trainer.classifier.release import REPORTS, model_card, probabilities_of, score, shrunk, size_if_exported
 from trainer.classifier.report import scores_of
 from trainer.classifier.starter import or_starter_vectors
-from trainer.configs.classify import ClassifyConfig
+from trainer.configs.classify import CHAT_NAME, ClassifyConfig
 from trainer.embedding.roles import is_chief
 from trainer.job import Job, open_job
 from trainer.models.stored import load_classifier, save_classifier
@@ -62,13 +63,15 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
     if not is_chief():
         logger.info("Only the chief of TF_CONFIG trains a classifier, so this task has nothing to do.")
         return ClassifyResult(Path(config.job_dir or ""), "", {})
-    config = replace(config, export_dir=config.export_dir or default_export_dir())
+    usual = default_export_dir(CHAT_NAME) if config.uses_chat else default_export_dir()
+    config = replace(config, export_dir=config.export_dir or usual)
     check_destinations(config)
     # Read before the job begins, so that mending a refused file does not count as changing it.
     inputs = or_starter_vectors(inputs or read_inputs(config), config.job_dir)
     with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
         config = job.continuing(config)
         job.begin(config, inputs.training_digests)
+        keep_emoji(inputs.emoji, job.path)
         request = {name: getattr(config, name) for name in (*_FOR_FITTING, *_FOR_EXPORTING)}
         request["test"] = inputs.digests.get("test")
         metrics = job.read_metrics() or {"request": {}}

@@ -12,6 +12,7 @@ from preprocessing.files.staging import check_destinations, refuse_as_output
 from preprocessing.tables.options import TableOptions
 from preprocessing.tokenizer import tokenize
 from preprocessing.vectors import WordVectors
+from trainer.classifier.emoji_inputs import keep_emoji
 from trainer.classifier.inputs import Inputs, read_inputs
 from trainer.classifier.starter import or_starter_vectors, read_starter, starter_of
 from trainer.configs.classify import ClassifyConfig
@@ -66,6 +67,7 @@ def with_trained_vectors(inputs: Inputs, embedding: EmbedConfig, config: Classif
     if inputs.vectors is not None:
         return inputs
     with open_job(config.job_dir, "classify") as job:
+        keep_emoji(inputs.emoji, job.path)
         embed_job = replace(job, stage="embed")
         embedding = embed_job.continuing(replace(embedding, job_dir=str(job.path)))
         texts, starter = None, None

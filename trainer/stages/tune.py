@@ -12,11 +12,18 @@ from typing import Any, Generic, TypeVar
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.digests import digest
-from preprocessing.files.staging import check_destinations, local_files, mirrored_logs, refuse_as_output
+from preprocessing.files.staging import (
+    check_destinations,
+    existing,
+    local_files,
+    mirrored_logs,
+    refuse_as_output,
+)
 from preprocessing.resources import Resources
 from preprocessing.vectors import check_output_name, locate_vectors
 from trainer.checkpoints import CheckpointStore
 from trainer.classifier.data import prepare
+from trainer.classifier.emoji_inputs import keep_emoji
 from trainer.classifier.fitting import objective
 from trainer.classifier.inputs import read_inputs
 from trainer.classifier.starter import or_starter_vectors
@@ -80,6 +87,7 @@ def tune_classify(
     inputs = or_starter_vectors(read_inputs(config), config.job_dir)
     with _open_search(config.job_dir, "classify") as job:
         config = _search_job(job).continuing(config)
+        keep_emoji(inputs.emoji, job.path)
         data = prepare(inputs, config)
         data.keep_encodings(CheckpointStore(job.checkpoints))
         plan = Plan(space, objective(config, data), search, config.seed, deadline)
@@ -137,11 +145,7 @@ def _is_idle() -> bool:
 
 def _digests(judge: JudgeConfig) -> dict[str, str]:
     names = ("train", "valid", "labels", "pairs", "analogies")
-    files = {name: Path(path) for name in names if (path := getattr(judge, name))}
-    for name, path in files.items():
-        if not path.exists():
-            raise UserError(f"There is no file {path}. Check {named(name)}.")
-    return {name: digest([path]) for name, path in files.items()}
+    return {name: digest([existing(path, name)]) for name in names if (path := getattr(judge, name))}
 
 
 @contextmanager

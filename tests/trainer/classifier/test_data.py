@@ -43,7 +43,7 @@ def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_rows(load):
         ("good game,1\nlove you,1\n", "Add rows of a second label"),
         ("good game,1\nlove you,2\npizza soup,\n", "line 3.* has no label"),
         ("good game,?\nlove you,??\npizza soup,??\n", "Save the sheet as CSV UTF-8"),
-        ("".join(f"good game,{row // 2}\n" for row in range(2002)), "the limit is 1,000"),
+        ("".join(f"good game,{row // 2}\n" for row in range(6002)), "the limit is 3,000"),
     ],
     ids=["empty", "one label", "no label", "lost emoji", "too many labels"],
 )

@@ -73,7 +73,7 @@ class Head(ABC):
         return cls(problem)
 
     @classmethod
-    def is_tried(cls, config: ClassifyConfig) -> bool:
+    def is_tried(cls, config: ClassifyConfig, task: Task) -> bool:
         """Whether it is tried where the config names no heads."""
         return True
 

@@ -9,6 +9,7 @@ from trainer.classifier.heads.linear import LinearHead
 from trainer.classifier.heads.tuned_encoder import TunedEncoderHead
 from trainer.classifier.layers.encoder import EncoderLogits
 from trainer.classifier.solver import Linear
+from trainer.classifier.tasks.base import Task
 from trainer.configs.classify import ClassifyConfig
 
 
@@ -29,7 +30,7 @@ class EncoderHead(LinearHead):
         )
 
     @classmethod
-    def is_tried(cls, config: ClassifyConfig) -> bool:
+    def is_tried(cls, config: ClassifyConfig, task: Task) -> bool:
         return bool(cls.required_by(config))
 
     @classmethod

@@ -13,7 +13,7 @@ from trainer.classifier.layers.head import HeadLayer
 from trainer.classifier.mixing import fit_mix
 from trainer.classifier.solver import Linear, fit_logistic
 from trainer.classifier.splits import Split, Splits
-from trainer.classifier.tasks.base import Task
+from trainer.classifier.tasks.base import MANY_LABELS, Task
 from trainer.configs.classify import ClassifyConfig
 
 # Every head's features have a length of about 1, so one list serves them all. The search starts at 0.3.
@@ -35,6 +35,10 @@ class LinearHead(Head):
     @abstractmethod
     def make_layer(self, linear: Linear) -> HeadLayer:
         """The layer that gives `linear.logits(features)`."""
+
+    @classmethod
+    def is_tried(cls, config: ClassifyConfig, task: Task) -> bool:
+        return len(task.labels) <= MANY_LABELS
 
     @classmethod
     def required_by(cls, config: ClassifyConfig) -> str | None:
@@ -149,5 +153,5 @@ class Regression:
     def _fit(self, split: Split, l2: float) -> Linear:
         # From all training rows: a fold's own shares would lean against its held-out labels.
         prior = self.task.prior_logits(self.targets[: self.splits.training_rows])
-        targets = self.splits.taught.get(split.name, self.targets)
+        targets = self.task.shares(self.splits.taught.get(split.name, self.targets))
         return fit_logistic(self.features, targets, split.train, l2, prior, self.task.exclusive, self.seed)

@@ -4,6 +4,7 @@ import tensorflow as tf
 from scipy import sparse
 
 from trainer.classifier.data import batches
+from trainer.classifier.heads.base import Problem
 from trainer.classifier.heads.linear import LinearHead
 from trainer.classifier.layers.ngrams import NgramLogits, count_ngrams, hash_ngrams
 from trainer.classifier.solver import Linear
@@ -17,27 +18,34 @@ class NgramHead(LinearHead):
     penalty_setting = "ngram_l2"
 
     def features(self) -> sparse.csr_matrix:
-        problem = self.problem
-        config = HybridConfig(**problem.config.settings_of(HybridConfig))
-        lengths, columns = (config.word_ngrams, config.char_ngrams), problem.task.columns
-        tokens, training_rows = problem.rows.tokens, problem.splits.training_rows
-        train, valid = (
-            [(*hash_ngrams(tf.constant(batch), *lengths), len(batch)) for batch in batches(part)]
-            for part in (tokens[:training_rows], tokens[training_rows:])
-        )
-        limit = min(config.max_ngrams, MOST_NGRAM_WEIGHTS // columns)
-        keys, counts = count_ngrams((keys for _, keys, _ in train), limit)
-        self.logits = NgramLogits(len(keys), columns, *lengths)
-        self.logits.set_ngrams(keys, counts, training_rows)
-        return sparse.vstack([self._block(*hashed) for hashed in train + valid], "csr")
-
-    def _block(self, rows: tf.Tensor, keys: tf.Tensor, row_count: int) -> sparse.csr_matrix:
-        """Some rows of the layer's `x`, without the last column, which has no weight."""
-        columns, values = (tensor.numpy() for tensor in self.logits.features(rows, keys, row_count))
-        known = columns < self.logits.size
-        entries = values[known], (rows.numpy()[known], columns[known])
-        return sparse.csr_matrix(entries, (row_count, self.logits.size))
+        self.logits, features = ngram_features(self.problem, self.problem.task.columns, MOST_NGRAM_WEIGHTS)
+        return features
 
     def make_layer(self, linear: Linear) -> NgramLogits:
         self.logits.set_linear(*linear)
         return self.logits
+
+
+def ngram_features(
+    problem: Problem, columns: int, most_weights: int
+) -> tuple[NgramLogits, sparse.csr_matrix]:
+    """A layer that knows the commonest n-grams of the training rows, and its `x` for every row."""
+    config = HybridConfig(**problem.config.settings_of(HybridConfig))
+    lengths = config.word_ngrams, config.char_ngrams
+    tokens, training_rows = problem.rows.tokens, problem.splits.training_rows
+    train, valid = (
+        [(*hash_ngrams(tf.constant(batch), *lengths), len(batch)) for batch in batches(part)]
+        for part in (tokens[:training_rows], tokens[training_rows:])
+    )
+    limit = min(config.max_ngrams, most_weights // columns)
+    keys, counts = count_ngrams((keys for _, keys, _ in train), limit)
+    layer = NgramLogits(len(keys), columns, *lengths)
+    layer.set_ngrams(keys, counts, training_rows)
+    return layer, sparse.vstack([_block(layer, *hashed) for hashed in train + valid], "csr")
+
+
+def _block(layer: NgramLogits, rows: tf.Tensor, keys: tf.Tensor, row_count: int) -> sparse.csr_matrix:
+    """Some rows of the layer's `x`, without the last column, which has no weight."""
+    columns, values = (tensor.numpy() for tensor in layer.features(rows, keys, row_count))
+    known = columns < layer.size
+    return sparse.csr_matrix((values[known], (rows.numpy()[known], columns[known])), (row_count, layer.size))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from trainer.classifier.data import batches
+from trainer.classifier.heads.base import Problem
 from trainer.classifier.heads.linear import LinearHead
 from trainer.classifier.layers.pooling import PooledLogits, pool_vectors, sum_of
 from trainer.classifier.layers.word_lookup import trim_padding
@@ -13,9 +14,7 @@ class PooledHead(LinearHead):
     penalty_setting = "pooled_l2"
 
     def features(self) -> np.ndarray:
-        problem = self.problem
-        blocks = map(trim_padding, batches(problem.ids))
-        pooled = np.concatenate([pool_vectors(problem.embedding(ids), ids) for ids in blocks])
+        problem, pooled = self.problem, pooled_features(self.problem)
         self.logits = PooledLogits(problem.embedding.output_dim, problem.task.columns, doubts=True)
         assert self.logits.nearness
         self.trust = self.logits.nearness.fit(sum_of(pooled), problem.members)
@@ -26,3 +25,8 @@ class PooledHead(LinearHead):
             linear = self.new_regression(self.regression.l2).whole
         self.logits.dense.set_weights(linear)
         return self.logits
+
+
+def pooled_features(problem: Problem) -> np.ndarray:
+    blocks = map(trim_padding, batches(problem.ids))
+    return np.concatenate([pool_vectors(problem.embedding(ids), ids) for ids in blocks])

@@ -25,15 +25,17 @@ class Mixture(keras.layers.Layer):
         return tf.reduce_sum(tf.stack(logits, -1) * self.scales, -1) + self.shift
 
 
-def label_probabilities(logits: tf.Tensor, trust: tf.Tensor, labels: int, exclusive: bool) -> tf.Tensor:
+def label_probabilities(
+    logits: tf.Tensor, trust: tf.Tensor, labels: int, exclusive: bool, adds_up: bool = True
+) -> tf.Tensor:
     """The probabilities of the first `labels` columns, each scaled by its row's `trust`.
 
-    Exclusive labels must add up to 1, so they share evenly what is left: the untrusted part, and that of any
+    Exclusive labels that must add up to 1 share evenly what is left: the untrusted part, and that of any
     out-of-scope column. The ranking of the labels stays as it was.
     """
     activated = tf.nn.softmax(logits) if exclusive else tf.sigmoid(logits)
     trusted = activated[:, :labels] * trust[:, tf.newaxis]
-    if not exclusive:
+    if not (exclusive and adds_up):
         return trusted
     left = 1 - trust + trust * tf.reduce_sum(activated[:, labels:], 1)
     return trusted + left[:, tf.newaxis] / labels

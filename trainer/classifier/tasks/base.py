@@ -11,6 +11,9 @@ import numpy as np
 
 from serving.export.decision import Decision
 
+# With more labels than this, what grows with their number is not done: linear heads, and a confusion matrix.
+MANY_LABELS = 1_000
+
 # A row's label, or its labels. A row that is out of scope has the empty tuple.
 Labelling = str | tuple[str, ...]
 
@@ -25,6 +28,8 @@ class Task(ABC):
 
     # Whether the labels share one softmax, or have a sigmoid each.
     exclusive: ClassVar[bool]
+    # Whether exclusive labels also share out what the softmax gives to any further columns.
+    adds_up: ClassVar[bool] = True
 
     @property
     def columns(self) -> int:
@@ -39,6 +44,14 @@ class Task(ABC):
                 targets[row, column_of[label]] = True
         return targets
 
+    def shares(self, targets: Any) -> Any:
+        """The probabilities that a perfect model would give for some targets: an array or a tensor."""
+        return targets
+
+    def credited(self, targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """The labels that an answer must have to be right."""
+        return targets
+
     def spell(self, chosen: np.ndarray) -> str:
         """One row of targets or answers, as text."""
         return self.separator.join(compress(self.labels, chosen.tolist()))
@@ -49,7 +62,7 @@ class Task(ABC):
 
     @abstractmethod
     def activate(self, logits: np.ndarray) -> np.ndarray:
-        """A probability for each column. Less the targets, this is the gradient of `losses`."""
+        """A probability for each column. Less the `shares`, this is the gradient of `losses`."""
 
     @abstractmethod
     def losses(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:

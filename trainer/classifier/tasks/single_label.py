@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from serving.export.decision import Decision
-from trainer.classifier.tasks.base import Labelling, Task
+from trainer.classifier.tasks.base import MANY_LABELS, Labelling, Task
 
 # Classes are far from even when the largest has this many times the rows of the smallest.
 UNEVEN_RATIO = 4
@@ -58,9 +58,12 @@ class SingleLabel(Task):
     def own_scores(
         self, probabilities: np.ndarray, targets: np.ndarray, chosen: np.ndarray
     ) -> dict[str, Any]:
-        confusion = np.zeros((len(self.labels),) * 2, int)
-        np.add.at(confusion, (targets.argmax(axis=1), chosen.argmax(axis=1)), 1)
         loss = -np.log(np.maximum(self.label_scores(probabilities, targets), 1e-30)).mean()
+        if len(self.labels) > MANY_LABELS:
+            return {"loss": float(loss)}
+        confusion = np.zeros((len(self.labels),) * 2, int)
+        wanted = self.credited(targets, probabilities)
+        np.add.at(confusion, (wanted.argmax(axis=1), chosen.argmax(axis=1)), 1)
         return {"loss": float(loss), "confusion": confusion.tolist()}
 
 
