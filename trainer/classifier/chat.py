@@ -16,8 +16,12 @@ def files() -> list[Path]:
     return sorted(path for path in CHAT.rglob("*") if path.suffix in (".tsv", ".txt"))
 
 
+def message_table(known: EmojiList) -> LabelledTexts:
+    return read_chat(sorted((CHAT / "messages").glob("*.tsv")), known)
+
+
 def training_table(known: EmojiList) -> LabelledTexts:
-    messages = read_chat(sorted((CHAT / "messages").glob("*.tsv")), known)
+    messages = message_table(known)
     meanings: dict[str, dict[str, None]] = {}
     for phrase, label in _phrases(known):
         meanings.setdefault(phrase, {})[label] = None
