@@ -50,7 +50,7 @@ class _OfRows(keras.Model):
     """The head's logits from row numbers, which count from 1, so that no epoch hashes and pools again."""
 
     def __init__(self, head: BagLogits, ngrams: sparse.csr_matrix, pooled: np.ndarray) -> None:
-        super().__init__()
+        super().__init__(name="bag")
         self.head, self.pooled, self.built = head, tf.constant(pooled), True
         self.starts = tf.constant(ngrams.indptr, tf.int64)
         self.columns, self.values = tf.constant(ngrams.indices), tf.constant(ngrams.data)
