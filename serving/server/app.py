@@ -81,6 +81,8 @@ class RestApi:
             headers += _CORS_HEADERS
         if code is Code.UNAVAILABLE:
             headers.append((b"retry-after", b"1"))
+        elif code is Code.REQUEST_TIMEOUT:
+            headers.append((b"connection", b"close"))
         await send({"type": "http.response.start", "status": code.value, "headers": headers})
         if len(content) > SMALL_BYTES:  # A `send` waits for the bytes of the one before it, not for its own.
             await send({"type": "http.response.body", "body": content, "more_body": True})

@@ -8,10 +8,13 @@ import asyncio
 import logging
 import resource
 import time
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import httptools
+from uvicorn.protocols.http.flow_control import FlowControl
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from serving.server.options import Options
 
@@ -19,9 +22,11 @@ logger = logging.getLogger(__name__)
 
 MAX_HEAD_BYTES = 64 * 1024
 MAX_HEADERS = 256
-MAX_PIPELINED = 64
+# Longer than the usual load balancer's minute, so that it never sends into a closing connection.
+IDLE_SECONDS = 75
 _SPARE_FILES = 64  # For loading a version, and for connections that are about to be closed.
 _FEED_BYTES = 4096
+_NOT_HTTP = "The request is not valid HTTP/1.1."
 
 
 class Connections:
@@ -52,8 +57,8 @@ class Connections:
         """Run for the server's life. One sweep costs less than a timer for each request."""
         while True:
             await asyncio.sleep(min(1, self._timeout_seconds / 10))
-            overdue = time.monotonic() - self._timeout_seconds
-            for connection in [each for each in self._open if each.since < overdue and each.is_on_the_clock]:
+            now = time.monotonic()
+            for connection in [each for each in self._open if each.is_overdue(now, self._timeout_seconds)]:
                 self._drop(connection)
 
     def _drop(self, connection: "Connection") -> None:
@@ -61,66 +66,117 @@ class Connections:
         connection.transport.abort()  # `close` would wait for the client to read.
 
 
+class _Flow(FlowControl):
+    """uvicorn reads on whenever a request asks for its body, however many others wait behind it."""
+
+    unparsed = memoryview(b"")
+
+    def resume_reading(self) -> None:
+        if not self.unparsed:
+            super().resume_reading()
+
+
 class Connection(HttpToolsProtocol):
+    flow: _Flow
+
     def __init__(self, connections: Connections, **uvicorn_arguments: Any) -> None:
         super().__init__(**uvicorn_arguments)
         self._all = connections
         self.since = time.monotonic()  # When the present wait began.
-        self._is_idle = False  # Nothing has come since the last reply.
-        self._head_bytes: int | None = 0  # None while a body is being read.
+        self._unanswered: deque[RequestResponseCycle] = deque()
+        self._is_receiving = True  # A request has begun, or the first is due.
+        self._head_bytes = 0  # Since the last byte of a body, so that headers after one count too.
 
-    @property
-    def _has_request(self) -> bool:
-        return self.cycle is not None and not self.cycle.response_complete
-
-    @property
-    def is_on_the_clock(self) -> bool:
-        """Sending a head or reading a reply. A body, the model and idling have time-outs of their own."""
-        return self.transport.get_write_buffer_size() > 0 or not (self._has_request or self._is_idle)
+    def is_overdue(self, now: float, timeout_seconds: float) -> bool:
+        """A body and the model have time-outs of their own, which give a status."""
+        if self.transport.get_write_buffer_size() > 0:
+            return now > self.since + timeout_seconds
+        if self._unanswered:
+            return False
+        return now > self.since + (timeout_seconds if self._is_receiving else IDLE_SECONDS)
 
     @property
     def waits_for_client(self) -> bool:
-        return not self._has_request or self.cycle.more_body or self.transport.get_write_buffer_size() > 0
+        if not self._unanswered or self.transport.get_write_buffer_size() > 0:
+            return True
+        return self._unanswered[0].more_body
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.flow = _Flow(transport)
         self._all.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._all.discard(self)
+        for cycle in self._unanswered:  # uvicorn tells only the newest.
+            cycle.disconnected = True
+            cycle.message_event.set()
+        # Without these three, a reset connection's buffers would stay for as long as an idle one may.
+        self._unanswered.clear()
+        self.flow.unparsed = memoryview(b"")
+        self._unset_keepalive_if_required()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        """The parser keeps all that it is fed, so it gets a little at a time, with checks in between."""
-        if self._is_idle:
-            self._is_idle = False
-            self.since = time.monotonic()
-        start = 0
-        while start < len(data) and not self.transport.is_closing():
-            size = _FEED_BYTES
-            if self._head_bytes is not None:
-                size = min(size, MAX_HEAD_BYTES - self._head_bytes, len(data) - start)
-                self._head_bytes += size
-            super().data_received(data[start : start + size])
-            start += size
-            self._check_limits()
+        self.flow.unparsed = memoryview(bytes(self.flow.unparsed) + data)
+        self._parse()
 
-    def _check_limits(self) -> None:
-        if self._head_bytes == MAX_HEAD_BYTES:
-            self.send_400_response(f"The headers are over the limit of {MAX_HEAD_BYTES:,} bytes.")
-        elif len(self.headers or ()) > MAX_HEADERS:
-            self.send_400_response(f"The request has over {MAX_HEADERS} headers.")
-        elif len(self.pipeline) > MAX_PIPELINED:
-            self.transport.abort()
+    def _parse(self) -> None:
+        """The parser keeps all that it is fed, so it gets a little at a time, and none while some wait."""
+        flow = self.flow
+        while flow.unparsed and not self.pipeline and not self.transport.is_closing():
+            self._unset_keepalive_if_required()
+            piece = flow.unparsed[: min(_FEED_BYTES, MAX_HEAD_BYTES - self._head_bytes)]
+            self._head_bytes += len(piece)
+            try:
+                self.parser.feed_data(piece)
+                flow.unparsed = flow.unparsed[len(piece) :] or memoryview(b"")  # An empty slice keeps it all.
+            except httptools.HttpParserUpgrade as upgrade:
+                self._pass_over_upgrade(flow.unparsed[upgrade.args[0] :])
+            except httptools.HttpParserError:
+                self.send_400_response(_NOT_HTTP)
+                return
+            if self._head_bytes == MAX_HEAD_BYTES:
+                self.send_400_response(f"The headers are over the limit of {MAX_HEAD_BYTES:,} bytes.")
+            elif len(self.headers or ()) > MAX_HEADERS:
+                self.send_400_response(f"The request has over {MAX_HEADERS} headers.")
+        if flow.unparsed and not self.transport.is_closing():
+            flow.pause_reading()
+
+    def _pass_over_upgrade(self, rest: memoryview) -> None:
+        """The parser skips the body after an offer of HTTP/2, so a new one reads the request without it."""
+        if b"upgrade" not in dict(self.headers):  # CONNECT.
+            self.send_400_response(_NOT_HTTP)
+            return
+        method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+        headers = b"".join(b"%s:%s\r\n" % header for header in self.headers if header[0] != b"upgrade")
+        self.flow.unparsed = memoryview(
+            b"%s %s HTTP/%s\r\n%s\r\n%s" % (method, self.url, version, headers, rest)
+        )
+        self.parser = httptools.HttpRequestParser(self)
+        self._head_bytes = 0
+
+    def on_message_begin(self) -> None:
+        if not self._is_receiving and not self._unanswered:
+            self.since = time.monotonic()
+        self._is_receiving = True
+        super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = None
-        self.since = time.monotonic()
-        super().on_headers_complete()
+        self._head_bytes = 0
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+            self._unanswered.append(self.cycle)
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._head_bytes = 0
-        super().on_message_complete()
+        if not self.parser.should_upgrade():
+            self._is_receiving = False
+            super().on_message_complete()
 
     def pause_writing(self) -> None:
         self.since = time.monotonic()
@@ -128,8 +184,12 @@ class Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self.since = time.monotonic()
-        self._is_idle = not self.pipeline and self._head_bytes == 0
+        if self._unanswered:
+            self._unanswered.popleft()
         super().on_response_complete()
+        if self.flow.unparsed:
+            self._parse()
+            self.flow.resume_reading()
 
 
 def _allow_files(connections: int) -> int:

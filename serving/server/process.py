@@ -13,7 +13,7 @@ import uvicorn
 
 from preprocessing.errors import UserError
 from serving.server.app import create_app
-from serving.server.connections import Connections
+from serving.server.connections import IDLE_SECONDS, Connections
 from serving.server.metrics import Metrics
 from serving.server.options import Options
 from serving.server.runtimes import import_runtime
@@ -39,8 +39,7 @@ def serve(options: Options) -> None:
         access_log=False,  # A path can hold users' text.
         proxy_headers=False,
         server_header=False,
-        # Longer than the usual load balancer's minute, so that it never sends into a closing connection.
-        timeout_keep_alive=75,
+        timeout_keep_alive=IDLE_SECONDS,
         # A body, the model and the reply may each take the whole time-out.
         timeout_graceful_shutdown=math.ceil(3 * options.timeout_seconds),
     )

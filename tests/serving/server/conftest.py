@@ -13,5 +13,5 @@ def tiny_export(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(tiny_export, tmp_path_factory):
     limits = ["--max_batch_size=300", "--max_enqueued_batches=2", "--max_request_bytes=100000"]
-    with Server(tiny_export, tmp_path_factory.mktemp("server"), *limits) as running:
+    with Server(tiny_export, tmp_path_factory.mktemp("server"), *limits, "--max_connections=100") as running:
         yield running

@@ -79,11 +79,13 @@ def eventually(condition, seconds=60):
 class Server:
     """`python -m serving` as a real process, on a free port."""
 
-    def __init__(self, base_path, scratch, *flags):
+    def __init__(self, base_path, scratch, *flags, port=0, max_files=None):
         self._scratch = scratch
         self._readers = []
         self._log_path = scratch / "server.log"
-        command = [sys.executable, "-m", "serving", "--model_base_path", base_path, "--rest_api_port=0"]
+        command = [sys.executable, "-m", "serving", "--model_base_path", base_path, f"--rest_api_port={port}"]
+        if max_files:
+            command = ["sh", "-c", f'ulimit -n {max_files} && exec "$@"', "sh", *command]
         environment = {name: value for name, value in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
         with self._log_path.open("wb") as log:
             self.process = subprocess.Popen([*command, *flags], stdout=log, stderr=log, env=environment)

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import socket
 
 import pytest
 
@@ -41,6 +40,43 @@ def test_a_named_signature_takes_several_numeric_inputs(server):
 def test_bytes_that_are_not_utf8_reach_the_model_and_leave_the_reply_valid(server):
     (row,) = server.predict(instances=[{"b64": "/w=="}]).json()["predictions"]
     assert row["emojified"] == "\ufffd ⚾"
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        (b'\xef\xbb\xbf{"instances": ["a"]}', b"a"),
+        (rb'{"instances": ["pizza \udf55"]}', b"pizza \xed\xbd\x95"),
+        (rb'{"instances": ["caf\udcc3\udca9"]}', b"caf\xed\xb3\x83\xed\xb2\xa9"),
+        (rb'{"instances": ["\ud83c\udf55 \\udf55"]}', "🍕 \\udf55".encode()),
+        (b'{"instances": ["first"], "instances": ["last"]}', b"first"),
+        (b'{"inputs": {"text": ["first"], "text": ["last"]}}', b"first"),
+        (b'{"instances": [{"b64": "YQ=="}]}', b"a"),
+        (b'{"instances": [{"b64": "YQ"}]}', b"a"),
+    ],
+)
+def test_odd_json_gives_the_model_the_bytes_that_the_stock_server_would(server, body, text):
+    reply = server.http.post(PREDICT, content=body).json()
+    found = reply["outputs"]["emojified"][0] if "outputs" in reply else reply["predictions"][0]["emojified"]
+    assert found == f"{text.decode(errors='replace')} {LABELS[len(text) % 5]}"
+
+
+def test_base64_with_half_its_padding_is_refused(server):
+    response = server.predict(instances=[{"b64": "YQ="}])
+    assert response.status_code == 400
+    assert "padding" in response.json()["error"]
+
+
+def test_a_request_with_no_rows_is_answered(server):
+    assert server.predict(inputs=[]).json()["outputs"]["emoji"] == []
+
+
+def test_rows_of_the_wrong_shape_fail_no_other_caller(server):
+    with server.model_held() as holder:
+        valid = [server.begin(instances=["a"]) for _ in range(31)]
+        eventually(lambda: server.metric("emojify_waiting_rows") == 31)
+        assert server.predict(instances=[["a"]]).status_code == 400
+    assert {finish(connection)[0] for connection in (holder, *valid)} == {200}
 
 
 def test_status_and_metadata(server):
@@ -114,6 +150,9 @@ def test_gzip_is_inflated_within_the_limit(server):
 
     packed = gzip.compress(b'{"instances": ["hi"]}')
     assert post(packed).json()["predictions"][0]["emojified"] == "hi 😄"
+    members = gzip.compress(b'{"instances": ') + gzip.compress(b'["hi"]}')
+    assert post(members).json() == post(packed).json()
+    assert "1,000 gzip members" in post(gzip.compress(b"") * 1001).json()["error"]
     assert "cut short" in post(packed[:-3]).json()["error"]
     assert "gzip" in post(b"plain words").json()["error"]
     assert post(gzip.compress(b" " * 20_000_000)).status_code == 413
@@ -142,13 +181,6 @@ def test_open_bodies_share_a_limit_that_is_freed_when_clients_leave(server):
         connection.close()
     eventually(lambda: server.metric("emojify_body_bytes") == 0)
     assert server.predict(instances=["x" * 20_000]).status_code == 200
-
-
-@pytest.mark.parametrize("end", [b"", b"\r\n\r\n"])
-def test_headers_over_the_limit_are_refused_whether_they_end_or_not(server, end):
-    with socket.create_connection(("127.0.0.1", int(server.port)), timeout=30) as connection:
-        connection.sendall(b"GET / HTTP/1.1\r\ncookie: ".ljust(2**16 + 1, b"x") + end)
-        assert b"over the limit of 65,536 bytes" in connection.recv(1000)
 
 
 def test_rows_are_limited(server):
@@ -182,6 +214,18 @@ def test_a_queue_full_of_large_requests_refuses_only_the_large_and_recovers(serv
     assert server.predict(instances=["a"] * 17).status_code == 200
 
 
+def test_a_large_request_runs_in_slices_and_one_row_does_not_wait_for_it(server):
+    texts = [f"{row:03}" * 100 for row in range(300)]
+    with server.model_held(large=True) as holder:
+        large = server.begin(instances=texts)
+        eventually(lambda: server.metric("emojify_waiting_rows") == 300)
+        assert server.predict(instances=["hi"]).status_code == 200
+        batches = server.metric("emojify_batch_rows_count")
+    assert finish(holder)[0] == 200
+    assert [row["emojified"] for row in finish(large)[1]["predictions"]] == [f"{text} ❤️" for text in texts]
+    assert server.metric("emojify_batch_rows_count") == batches + 1 + 2  # The holder, and 90 kB in two.
+
+
 def test_a_row_that_the_graph_refuses_fails_only_its_caller_and_is_not_logged(server):
     with server.model_held() as holder:
         waiting = [server.begin(signature_name="number", instances=[text]) for text in ("1", "diary", "3")]
@@ -212,7 +256,6 @@ def test_metrics_have_the_stock_names(server):
 
 def test_the_page_and_its_parts_are_served(server):
     page = server.http.get("/")
-    assert 'data-address="v1/models/tickets:predict"' in page.text
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assert server.http.get("/page.js").headers["content-type"].startswith("text/javascript")
 

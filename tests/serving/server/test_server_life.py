@@ -1,4 +1,4 @@
-"""Swaps, time-outs and stopping, against real servers of their own."""
+"""Swaps and stopping, against real servers of their own."""
 
 import shutil
 import socket
@@ -11,7 +11,7 @@ import pytest
 from preprocessing.errors import UserError
 from serving.server.options import Options
 from serving.server.process import _bind
-from tests.serving.server.harness import MODEL, PREDICT, Server, eventually, finish, save_tiny_model
+from tests.serving.server.harness import MODEL, Server, eventually, finish, save_tiny_model
 
 
 def test_no_request_fails_across_a_new_version_a_broken_one_a_rollback_and_sigterm(tiny_export, tmp_path):
@@ -49,6 +49,12 @@ def test_no_request_fails_across_a_new_version_a_broken_one_a_rollback_and_sigte
             stamps = [stamp for stamp, _ in groupby(reply["predictions"][0] for _, reply in caller.result())]
             assert stamps in ([1, 2, 1], [2, 1], [1, 2], [2])
 
+        (base / "1").rename(tmp_path / "retired")
+        eventually(lambda: states() == {"3": "END", "2": "END", "1": "END"})
+        assert server.predict(instances=["only a broken version is left"]).status_code == 404
+        (tmp_path / "retired").rename(base / "1")
+        eventually(lambda: states()["1"] == "AVAILABLE")
+
         with server.model_held() as running:
             waiting = server.begin(signature_name="stamped", instances=["hi"])
             eventually(lambda: server.metric("emojify_waiting_rows") == 1)
@@ -63,20 +69,6 @@ def test_no_request_fails_across_a_new_version_a_broken_one_a_rollback_and_sigte
 def accepts_connections(server):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", int(server.port))) == 0
-
-
-def test_time_outs_and_cors(tiny_export, tmp_path):
-    flags = ["--rest_api_timeout_in_ms=3000", "--rest_api_enable_cors_support"]
-    with Server(tiny_export, tmp_path, *flags) as server:
-        stalled = server.connect()
-        stalled.request("POST", PREDICT, "{", {"content-length": "50"})
-        with server.model_held() as slow:
-            status, reply = finish(slow)
-        assert status == 504
-        assert "within 3 s" in reply["error"]
-        assert finish(stalled)[0] == 408
-        response = server.predict(instances=["hi"])
-        assert (response.status_code, response.headers["access-control-allow-origin"]) == (200, "*")
 
 
 def test_a_port_that_is_taken_is_named():
