@@ -45,7 +45,7 @@ def create_app(options: Options, watcher: Watcher, metrics: Metrics) -> ASGIApp:
         return JSONResponse({"error": hint}, 404)
 
     api = RestApi(options, watcher, metrics)
-    routes = [Route(METRICS_PATH, prometheus), *page_routes(options.model_names[0])]
+    routes = [Route(METRICS_PATH, prometheus), *page_routes(options.model_names[0], lambda: watcher.current)]
     site = Starlette(routes=routes, exception_handlers={404: not_found})
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,55 +1,66 @@
-// Sentences, labels and errors reach the page through textContent alone, so they stay text.
-const PAUSE_MS = 60;
+// Keeping the answer in step with the text, and putting a chosen emoji into it.
+import { Passing, VersionGone, describeModel, predict } from "./api.js";
+import { showAnswer, showModel, showNothing, showProblem, showWaiting } from "./view.js";
 
-const address = document.querySelector("main").dataset.address;
-const [sentence, problem, emoji, emojified, scores, score] =
-  ["sentence", "problem", "emoji", "emojified", "scores", "score"].map((id) => document.getElementById(id));
-const percent = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 });
+// An answer outlives its text by no more than this. Clearing it at once would flicker with every key.
+const STALE_MS = 150;
+const RETRY_MS = 1000;
 
-let timer;
+const box = document.getElementById("text");
+const suggestions = document.getElementById("suggestions");
+
+let model = null;
 let latest = new AbortController();
+let staleTimer = null;
+let retryTimer = null;
 
-function scoreRow(label, share) {
-  const row = score.content.cloneNode(true);
-  row.querySelector(".label").textContent = label;
-  row.querySelector("progress").value = share;
-  row.querySelector(".share").textContent = percent.format(share);
-  return row;
-}
-
-function show(prediction, message = "") {
-  problem.textContent = message;
-  emoji.textContent = prediction?.emoji ?? "";
-  emojified.textContent = prediction?.emojified ?? "";
-  const labels = prediction?.top_emojis ?? [];
-  scores.replaceChildren(...labels.map((label, rank) => scoreRow(label, prediction.top_scores[rank])));
-}
-
-async function predict(text, signal) {
-  const response = await fetch(address, { method: "POST", body: JSON.stringify({ instances: [text] }), signal })
-    .catch(() => Promise.reject(new Error("The server cannot be reached. Press Enter to try again.")));
-  const reply = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(reply.error ?? `The server answered with status ${response.status}.`);
-  if (!reply.predictions?.[0]?.top_emojis) throw new Error("This model is not an Emojify export.");
-  return reply.predictions[0];
+// Resolves to null for a box with no text.
+async function answerTo(text, signal) {
+  const isKnown = model !== null;
+  if (!isKnown) showModel((model = await describeModel(signal)));
+  try {
+    return text.trim() ? await predict(model, text, signal) : null;
+  } catch (error) {
+    if (signal.aborted) throw error;
+    model = null; // The server may come back with another.
+    if (error instanceof VersionGone && isKnown) return answerTo(text, signal);
+    throw error;
+  }
 }
 
 async function update() {
   latest.abort(); // A slow answer to older text must not replace a newer one.
   const { signal } = (latest = new AbortController());
-  try {
-    const prediction = sentence.value.trim() ? await predict(sentence.value, signal) : null;
-    if (!signal.aborted) show(prediction);
-  } catch (error) {
-    if (!signal.aborted) show(null, error.message);
+  clearTimeout(retryTimer);
+  staleTimer ??= setTimeout(showWaiting, STALE_MS);
+  const outcome = await answerTo(box.value, signal).catch((error) => error);
+  if (signal.aborted) return;
+  clearTimeout(staleTimer);
+  staleTimer = null;
+  if (outcome instanceof Passing) {
+    showProblem(`${outcome.message} This page will keep trying.`);
+    retryTimer = setTimeout(update, RETRY_MS);
+  } else if (outcome instanceof Error) {
+    showProblem(outcome.message);
+  } else if (outcome) {
+    showAnswer(model, outcome);
+  } else {
+    showNothing();
   }
 }
 
-sentence.addEventListener("input", () => {
-  clearTimeout(timer);
-  timer = setTimeout(update, PAUSE_MS);
+function insert(emoji) {
+  const followsWord = /[\p{L}\p{N}\p{P}]$/u.test(box.value.slice(0, box.selectionStart));
+  box.focus();
+  // Unlike setRangeText, this can be undone, and fires `input`.
+  document.execCommand("insertText", false, (followsWord ? " " : "") + emoji);
+}
+
+box.addEventListener("input", update);
+suggestions.addEventListener("click", (event) => {
+  const label = event.target.closest("button")?.querySelector(".label");
+  if (label) insert(label.textContent);
 });
-sentence.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.isComposing) update();
-});
-update(); // The browser may have restored the field.
+// The box keeps the focus, so a phone's keyboard stays open.
+suggestions.addEventListener("mousedown", (event) => event.preventDefault());
+update(); // The browser may have restored the text.

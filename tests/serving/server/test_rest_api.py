@@ -256,6 +256,7 @@ def test_metrics_have_the_stock_names(server):
 
 def test_the_page_and_its_parts_are_served(server):
     page = server.http.get("/")
+    assert server.http.get("/model.json").json().items() >= {("name", "tickets"), ("version", "1")}
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assert server.http.get("/page.js").headers["content-type"].startswith("text/javascript")
 
