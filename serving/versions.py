@@ -13,10 +13,11 @@ from pathlib import Path
 import filelock
 
 from preprocessing.errors import UserError
-from preprocessing.files.addresses import exists, file_system, list_folder, local_path
-from preprocessing.files.transfer import reporting_failure, upload_folder
+from preprocessing.files.addresses import exists, file_system, list_files, list_folder, local_path
+from preprocessing.files.transfer import local_copy, reporting_failure, upload, upload_folder
 
 GRAPH_FILE = "saved_model.pb"
+ONNX_FILE = "assets.extra/model.onnx"
 _DRAFT_PREFIX = ".draft-"
 _MAX_VERSION = 2**63 - 1
 
@@ -41,6 +42,19 @@ def list_versions(base_path: str | Path) -> list[int]:
 
 def has_graph(folder: str) -> bool:
     return exists(posixpath.join(folder, GRAPH_FILE))
+
+
+def saved_model_bytes(folder: str) -> int:
+    return sum(info["size"] for name, info in list_files(folder).items() if name != ONNX_FILE)
+
+
+def has_light_model(folder: str) -> bool:
+    return exists(posixpath.join(folder, ONNX_FILE))
+
+
+def copy_light_model(folder: str, address: str) -> None:
+    with reporting_failure(f"write {address}"), local_copy(posixpath.join(folder, ONNX_FILE)) as file:
+        upload(file, address)
 
 
 def find_version(path: str | Path) -> str:

@@ -14,13 +14,14 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from preprocessing.errors import UserError, named
-from preprocessing.files.staging import check_destinations
+from preprocessing.files.staging import check_destinations, refuse_as_output
 from preprocessing.flags import configure
 from preprocessing.settings import about
 from preprocessing.tables import LabelledTexts
 from preprocessing.tables.in_memory import checked_texts
 from preprocessing.vectors import WordVectors
 from serving.export.exporting import export
+from serving.versions import copy_light_model
 from trainer.classifier.data import prepare
 from trainer.classifier.fitting import fit
 from trainer.classifier.inputs import Inputs, check_label_count, read_inputs
@@ -161,13 +162,17 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             self.predictions_["text"].tolist(),
         )
         check_destinations(config)
+        refuse_as_output(config, config.onnx)
         model = shrunk(self.model_, config, texts)
         card = self._card | {
             "settings": self._card["settings"]
             | {"quantize": config.quantize, "export_vocab": config.export_vocab},
             "vocabulary": self._card["vocabulary"] | {"words": len(model.encoder.words)},
         }
-        return export(model, str(config.export_dir), card, texts)
+        version = export(model, str(config.export_dir), card, texts, light=bool(config.onnx))
+        if config.onnx:
+            copy_light_model(version, config.onnx)
+        return version
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -102,6 +102,16 @@ def mirror(address: str, root: Path) -> Path:
     return copy
 
 
+@contextmanager
+def local_copy(address: str) -> Iterator[Path]:
+    """Yield `address` itself if it is local, or else a copy that lasts as long as the block."""
+    if (path := local_path(address)) is not None:
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="emojify-") as folder:
+        yield mirror(address, Path(folder))
+
+
 def mirror_matches(pattern: str, root: Path) -> list[Path]:
     """Copy what a remote glob matches as `mirror` does, and return what it matches among the copies."""
     scheme = pattern.partition("://")[0]

@@ -2,15 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 import tensorflow_text
 
 _HAN_WORD = re.compile("[\u3400-\u9fff]{2}")
-_LONGEST_WORD = 16
 # Below this share of the sentences, Chinese is an accident, and is not worth the ops in every request.
 _LEAST_SHARE = 0.01
+
+
+class Cutting(NamedTuple):
+    """Each `run` is put on a line of its own, and each line that is then wholly a `line` is cut."""
+
+    run: str
+    line: str
+    longest_word: int
+
+
+CUTTING = Cutting(run=r"\p{Han}(?:\s*\p{Han})*", line=r"\p{Han}[\p{Han}\s]*", longest_word=16)
 
 
 def needs_cutting(texts: Sequence[str], words: Sequence[str]) -> bool:
@@ -25,16 +35,16 @@ def cut_words(text: tf.Tensor, vocabulary: Any) -> tf.Tensor:
     With 我, 想, 吃 and 面条 in the `vocabulary` table, `我想吃面条ok` becomes `我 想 吃 面条 ok`. A character
     that starts no known word stands alone. Spaces that were already inside a run count for nothing.
     """
-    text = tf.strings.regex_replace(text, r"\p{Han}(?:\s*\p{Han})*", "\n\\0\n")
+    text = tf.strings.regex_replace(text, CUTTING.run, "\n\\0\n")
     runs = tf.strings.split(text, "\n")
-    is_han = tf.strings.regex_full_match(runs.values, r"\p{Han}[\p{Han}\s]*")
+    is_han = tf.strings.regex_full_match(runs.values, CUTTING.line)
     characters = tf.where(is_han, tf.strings.regex_replace(runs.values, r"\s+", ""), "")
     # WordPiece is longest match once it has no mark for the pieces after the first.
     words = tensorflow_text.WordpieceTokenizer(
         vocabulary,
         suffix_indicator="",
         max_bytes_per_word=2**31 - 1,
-        max_chars_per_token=_LONGEST_WORD,
+        max_chars_per_token=CUTTING.longest_word,
         token_out_type=tf.string,
         unknown_token=None,
         split_unknown_characters=True,

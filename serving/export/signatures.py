@@ -37,6 +37,11 @@ def decision_of(model: Classifier) -> Decision:
     return getattr(model, "decision", Decision())
 
 
+def best_of(probabilities: tf.Tensor, labels: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """The highest scores, and their columns."""
+    return tf.math.top_k(probabilities, min(TOP_K, labels))
+
+
 def trace_signatures(model: Classifier) -> dict[str, Any]:
     """Concrete functions by signature name."""
     names, decision = list(model.labels), decision_of(model)
@@ -44,7 +49,7 @@ def trace_signatures(model: Classifier) -> dict[str, Any]:
     classify = tf.function(lambda text: model(text), input_signature=[_TEXT], autograph=False)
 
     def ranked(scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        top_scores, top_ids = tf.math.top_k(scores, min(TOP_K, len(names)))
+        top_scores, top_ids = best_of(scores, len(names))
         return tf.gather(tf.constant(names), top_ids), top_scores
 
     def serving_default(text: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -75,7 +80,7 @@ def trace_signatures(model: Classifier) -> dict[str, Any]:
     def probabilities(text: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"probabilities": classify(text)}
 
-    with _without_cudnn(model):
+    with without_cudnn(model):
         return {
             function.__name__: tf.function(function, autograph=False).get_concrete_function(_TEXT)
             for function in (serving_default, labels, embed, probabilities)
@@ -83,7 +88,7 @@ def trace_signatures(model: Classifier) -> dict[str, Any]:
 
 
 @contextmanager
-def _without_cudnn(model: Classifier) -> Iterator[None]:
+def without_cudnn(model: Classifier) -> Iterator[None]:
     """Where it sees a GPU, Keras traces an LSTM to an op that a CPU server cannot run."""
     recurrent = [(layer, layer.use_cudnn) for layer in model._flatten_layers() if hasattr(layer, "use_cudnn")]
     for layer, _ in recurrent:

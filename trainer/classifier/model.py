@@ -13,7 +13,7 @@ from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import RESERVED_IDS
 from serving.export.decision import Decision
 from trainer.classifier.heads import head_class
-from trainer.classifier.layers.familiarity import Familiarity, joint_trust
+from trainer.classifier.layers.familiarity import Familiarity, joint_trust, mean_familiarity
 from trainer.classifier.layers.head import Batch, HeadLayer
 from trainer.classifier.layers.mixture import Mixture, label_probabilities
 from trainer.classifier.layers.pooling import pool_vectors
@@ -67,29 +67,62 @@ class SentenceClassifier(keras.Model):
         return super().__call__(tf.convert_to_tensor(text, tf.string), **kwargs)
 
     def call(self, text: tf.Tensor, training: bool = False) -> tf.Tensor:
-        batch = self._batch(text)
-        logits = self.mixture([layer(batch, training=training) for layer in self.logit_layers])
-        trust = tf.ones(tf.shape(text))
-        if self.unfamiliar is not None:
-            trust = self.unfamiliar.trust(self.unfamiliar.familiarity(batch["tokens"], self.encoder.table))
-        trust = joint_trust(trust, *(layer.trust(batch) for layer in self.logit_layers))
+        batches = self._batches(text)
+        counts = self.unfamiliar and self.unfamiliar.word_counts(batches[0]["tokens"], self.encoder.table)
+        return self._probabilities(batches, counts, training)
+
+    def _probabilities(
+        self, batches: Sequence[Batch], word_counts: tf.Tensor | None, training: bool = False
+    ) -> tf.Tensor:
+        heads = list(zip(self.logit_layers, batches, strict=True))
+        logits = self.mixture([layer(batch, training=training) for layer, batch in heads])
+        row_count = tf.shape(batches[0]["ids"])[0]
+        if self.unfamiliar is None:
+            trust = tf.ones([row_count])
+        else:
+            trust = self.unfamiliar.trust(mean_familiarity(word_counts, row_count))
+        trust = joint_trust(trust, *(layer.trust(batch) for layer, batch in heads))
         exclusive, adds_up = not self.decision.gives_several, self.decision.adds_up
         return label_probabilities(logits, trust, len(self.labels), exclusive, adds_up)
 
     def sentence_vectors(self, text: tf.Tensor | Sequence[str]) -> tf.Tensor:
         """A row for each string: the dense features of the heads that have any, then the pooled vectors."""
-        batch = self._batch(tf.convert_to_tensor(text, tf.string))
-        parts = [part for layer in self.logit_layers if (part := layer.summarize(batch)) is not None]
-        if self.name != "classic":
-            parts.append(pool_vectors(batch["vectors"], batch["ids"]))
-        return tf.concat(parts, 1)
+        return self._sentence_vectors(self._batches(tf.convert_to_tensor(text, tf.string)))
 
-    def _batch(self, text: tf.Tensor) -> Batch:
+    def _sentence_vectors(self, batches: Sequence[Batch]) -> tf.Tensor:
+        parts = [layer.summarize(batch) for layer, batch in zip(self.logit_layers, batches, strict=True)]
+        if self.name != "classic":
+            parts.append(pool_vectors(batches[0]["vectors"], batches[0]["ids"]))
+        return tf.concat([part for part in parts if part is not None], 1)
+
+    def _batches(self, text: tf.Tensor) -> list[Batch]:
+        """The batch as each head reads it."""
         tokens, ids = self.encoder(text)
         batch = {"text": text, "tokens": tokens, "ids": ids, "vectors": self.embedding(ids)}
-        for layer in self.logit_layers:
-            batch = layer.extend(batch)
-        return batch
+        return [layer.extend(batch) for layer in self.logit_layers]
+
+    @property
+    def light_rules(self) -> dict[str, Any]:
+        """How the light runtime makes the inputs of `from_ids` out of strings."""
+        heads = zip(self.heads, self.logit_layers, strict=True)
+        inputs = {
+            "token_ids": {"kind": "tokens", "max_length": self.encoder.max_length},
+            **{f"{name}_ids": layer.light_input for name, layer in heads},
+            "word_counts": self.unfamiliar and self.unfamiliar.light_input,
+        }
+        return {
+            "tokenizer": self.encoder.light_rules,
+            "inputs": {name: rules for name, rules in inputs.items() if rules},
+        }
+
+    def from_ids(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        """The probabilities and the sentence vectors, by the same layers but with no op on strings."""
+        batch = {"ids": inputs["token_ids"], "vectors": self.embedding(inputs["token_ids"])}
+        batches = [
+            layer.extend(batch | {"head_ids": inputs[key]} if (key := f"{name}_ids") in inputs else batch)
+            for name, layer in zip(self.heads, self.logit_layers, strict=True)
+        ]
+        return self._probabilities(batches, inputs.get("word_counts")), self._sentence_vectors(batches)
 
     @property
     def lookup_tables(self) -> list[Any]:

@@ -64,6 +64,8 @@ def show(result: "ClassifyResult") -> None:
 
     size, heads = metrics["export"]["bytes"], ", ".join(metrics["training"]["head_scales"])
     stdout.print(f"\nExported {result.export_path} ({_megabytes(size)}; heads: {heads})")
+    if result.onnx:
+        stdout.print("Ask, with no TensorFlow: emojify-lite", shlex.quote(result.onnx), '"A sentence"')
     if size > _HINT_ABOVE_BYTES and "shrinking" not in metrics:
         stdout.print(
             "Shrink, with no new training: add", shlex.join([*_SHRINK, "--job-dir", str(result.job_dir)])

@@ -109,6 +109,9 @@ class ClassifyConfig(LabelOptions, StageConfig):
         "or saved_models/chat.",
         use="export",
     )
+    onnx: str | None = path_setting(
+        "Also write the model as this ONNX file, which answers with no TensorFlow.", use="write"
+    )
     quantize: bool = setting("Export the word and n-gram tables in 8 bits.", False, shapes_result=False)
     export_vocab: int | None = setting(
         "Export only this many of the commonest words (never under 1,000), and the training words.",

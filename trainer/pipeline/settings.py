@@ -26,6 +26,11 @@ def check_supported(settings: Mapping[str, Any]) -> None:
             f"The pipeline compares models on one label a row, so it cannot take {refused[0]}. "
             "Train such a model with `emojify run`."
         )
+    if settings.get("onnx"):
+        raise UserError(
+            f"The pipeline would write {named('onnx')} before it has judged the model. "
+            "Leave it out, or use `emojify run`."
+        )
 
 
 def classify_config(settings: Mapping[str, Any] | None) -> ClassifyConfig:

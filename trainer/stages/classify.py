@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from preprocessing.errors import UserError
-from preprocessing.files.addresses import default_export_dir, exists, folder_bytes
-from preprocessing.files.staging import check_destinations, mirrored_logs
+from preprocessing.files.addresses import default_export_dir, exists
+from preprocessing.files.staging import check_destinations, mirrored_logs, refuse_as_output
 from serving.export.exporting import export
+from serving.versions import copy_light_model, has_light_model, saved_model_bytes
 from trainer.checkpoints import CheckpointStore
 from trainer.classifier.board import curves_in, write_report
 from trainer.classifier.comparison import compare
@@ -45,12 +46,13 @@ _OF_A_FIT = ("training", "validation", "doubtful", "comparison")
 class ClassifyResult:
     """`export_path` is the new version's folder, and `metrics` this stage's part of metrics.json.
 
-    Both are empty in a process that is not its cluster's chief.
+    Both are empty in a process that is not its cluster's chief. `onnx` is the light model's file, if any.
     """
 
     job_dir: Path
     export_path: str
     metrics: dict[str, Any]
+    onnx: str | None = None
 
 
 def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyResult:
@@ -66,6 +68,7 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
     usual = default_export_dir(CHAT_NAME) if config.uses_chat else default_export_dir()
     config = replace(config, export_dir=config.export_dir or usual)
     check_destinations(config)
+    refuse_as_output(config, config.onnx)
     # Read before the job begins, so that mending a refused file does not count as changing it.
     inputs = or_starter_vectors(inputs or read_inputs(config), config.job_dir)
     with open_job(config.job_dir, "classify") as job, mirrored_logs(job.log_root):
@@ -76,9 +79,9 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
         request["test"] = inputs.digests.get("test")
         metrics = job.read_metrics() or {"request": {}}
         changed = {name for name, value in request.items() if metrics["request"].get(name) != value}
-        if not changed and exists(metrics["export"]["path"]):
+        if not changed and (has_light_model if config.onnx else exists)(metrics["export"]["path"]):
             logger.info("The classifier in %s is already trained and exported.", job.path)
-            return ClassifyResult(job.path, metrics["export"]["path"], metrics)
+            return _delivered(metrics, config, job)
 
         data = prepare(inputs, config)
         # The models that a student is compared with are not kept, so a new test table needs them again.
@@ -91,7 +94,13 @@ def classify(config: ClassifyConfig, inputs: Inputs | None = None) -> ClassifyRe
         for name in metrics.keys() & REPORTS:
             write_report(job.logs / name, metrics[name], metrics["training"].get("epochs", 0))
         job.write_metrics(metrics)
-        return ClassifyResult(job.path, metrics["export"]["path"], metrics)
+        return _delivered(metrics, config, job)
+
+
+def _delivered(metrics: dict[str, Any], config: ClassifyConfig, job: Job) -> ClassifyResult:
+    if config.onnx:
+        copy_light_model(metrics["export"]["path"], config.onnx)
+    return ClassifyResult(job.path, metrics["export"]["path"], metrics, config.onnx)
 
 
 def _train(data: Data, config: ClassifyConfig, job: Job) -> tuple[SentenceClassifier, dict[str, Any]]:
@@ -145,14 +154,15 @@ def _release(
             },
             "after": scores_of(metrics.get("test") or score(model, data.task, shown)),
         }
-    path = export(model, str(config.export_dir), model_card(model, config, metrics, digests), shown.texts)
+    card = model_card(model, config, metrics, digests)
+    path = export(model, str(config.export_dir), card, shown.texts, light=bool(config.onnx))
     answers = model.decision.spell(probabilities_of(model, examples), model.labels).numpy()
     return metrics | {
         "examples": [
             f"{text} {answer.decode() or '(no label)'}"
             for text, answer in zip(examples, answers, strict=True)
         ],
-        "export": {"path": path, "bytes": folder_bytes(path)},
+        "export": {"path": path, "bytes": saved_model_bytes(path)},
     }
 
 

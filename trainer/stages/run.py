@@ -46,6 +46,7 @@ def run(config: ClassifyConfig, embedding: EmbedConfig | None = None) -> Classif
     check_vector_sources(embedding, config)
     check_destinations(config)
     refuse_as_output(config, embedding.output)
+    refuse_as_output(embedding, config.onnx)
     with open_job(config.job_dir, "classify") as job:
         config = replace(config, job_dir=str(job.path))
         return classify(config, with_trained_vectors(read_inputs(config), embedding, config))

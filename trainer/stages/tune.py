@@ -84,6 +84,7 @@ def tune_classify(
         return None
     space, deadline = Space.around(config, fixed), Deadline(search.time_budget)
     check_destinations(config)
+    refuse_as_output(config, config.onnx)
     inputs = or_starter_vectors(read_inputs(config), config.job_dir)
     with _open_search(config.job_dir, "classify") as job:
         config = _search_job(job).continuing(config)

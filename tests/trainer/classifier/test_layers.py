@@ -87,7 +87,8 @@ def test_ngram_features_are_tf_idf_of_unit_length():
         values = {ngram: ngram[0] * (1 + np.log(4 / (1 + rows))) for ngram, rows in found.items()}
         total = sum(value / np.linalg.norm([*values.values()]) for key, value in values.items() if found[key])
         expected.append([total + 0.5, -2 * total])
-    np.testing.assert_allclose(head({"tokens": tf.constant(asked)}), expected, rtol=1e-5)
+    batch = {"tokens": tf.constant(asked), "ids": tf.zeros((len(asked), 1), tf.int32)}
+    np.testing.assert_allclose(head(batch), expected, rtol=1e-5)
 
 
 def test_only_the_commonest_ngrams_are_kept():

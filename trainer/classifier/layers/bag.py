@@ -37,5 +37,9 @@ class BagLogits(HeadLayer):
         scaled = tf.math.l2_normalize(pooled, 1) * pooled.shape[1] ** 0.5
         return self.dense(self.hidden(self.dropout(tf.concat([ngrams, scaled], 1), training=training)))
 
+    @property
+    def light_input(self) -> dict[str, Any]:
+        return self.ngrams.light_input
+
     def call(self, batch: Batch, training: bool = False) -> tf.Tensor:
         return self.logits(self.ngrams(batch), pool_vectors(batch["vectors"], batch["ids"]), training)

@@ -23,6 +23,8 @@ class EncoderLogits(HeadLayer):
         self.nearness = Nearness(encoder.dim, columns, name="nearness")
 
     def extend(self, batch: Batch) -> Batch:
+        if "head_ids" in batch:
+            return batch | {"encodings": self.encoder.body(batch["head_ids"])}
         # Through one traced function, an export holds the transformer's graph and tokeniser only once.
         return batch | {"encodings": self.encoder.traced(batch["text"])}
 
@@ -38,6 +40,10 @@ class EncoderLogits(HeadLayer):
     @property
     def lookup_tables(self) -> Sequence[Any]:
         return self.encoder.lookup_tables
+
+    @property
+    def light_input(self) -> dict[str, Any]:
+        return self.encoder.tokenizer.light_input
 
     def get_config(self) -> dict[str, Any]:
         encoder = keras.saving.serialize_keras_object(self.encoder)

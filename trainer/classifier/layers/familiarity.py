@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.tokenizer import RESERVED_IDS
-from trainer.classifier.layers.ngrams import UNUSED_KEY, row_ids
+from trainer.classifier.layers.ngrams import UNUSED_KEY, row_ids, spelt_keys
 
 LEAST_TRUST = 0.05
 MOST_NEEDED = 0.4
@@ -42,19 +42,37 @@ class Familiarity(keras.layers.Layer):
 
     def familiarity(self, tokens: tf.Tensor, vocabulary: Any) -> tf.Tensor:
         """[batch], from strings of spaced tokens and the table of their ids."""
+        return mean_familiarity(self.word_counts(tokens, vocabulary), tf.size(tokens))
+
+    def word_counts(self, tokens: tf.Tensor, vocabulary: Any) -> tf.Tensor:
+        """[words, 5]: its row, pieces and seen pieces, has it a vector, was its first letter seen."""
         words = _content_words(tokens)
         owners, pieces, initials = _keys(words.values)
-        seen = _mean(self._has(pieces), owners, tf.size(initials))
-        has_vector = tf.cast(vocabulary.lookup(words.values) >= RESERVED_IDS, tf.float32)
-        by_word = tf.maximum(seen, _WITH_A_VECTOR * has_vector * self._has(initials))
-        return _mean(by_word, row_ids(words), tf.size(tokens))
+        total, seen = (
+            tf.math.unsorted_segment_sum(each, owners, tf.size(initials))
+            for each in (tf.ones_like(pieces), self._has(pieces))
+        )
+        has_vector = tf.cast(vocabulary.lookup(words.values) >= RESERVED_IDS, tf.int32)
+        return tf.stack([tf.cast(row_ids(words), tf.int32), total, seen, has_vector, self._has(initials)], 1)
+
+    @property
+    def light_input(self) -> dict[str, Any]:
+        """The rules by which the light runtime makes `word_counts`."""
+        pieces = {"piece_length": _PIECE_LENGTH, "buckets": UNUSED_KEY, "keys": spelt_keys(self.keys)}
+        return {"kind": "familiarity", "ignored": _NOT_CONTENT, **pieces}
 
     def trust(self, familiarity: tf.Tensor) -> tf.Tensor:
         return tf.clip_by_value((4 * familiarity / self.needed - 1) / 3, LEAST_TRUST, 1)
 
     def _has(self, keys: tf.Tensor) -> tf.Tensor:
         nearest = tf.gather(self.keys.value, tf.searchsorted(self.keys.value, keys))
-        return tf.cast(tf.equal(nearest, keys), tf.float32)
+        return tf.cast(tf.equal(nearest, keys), tf.int32)
+
+
+def mean_familiarity(word_counts: tf.Tensor, row_count: tf.Tensor) -> tf.Tensor:
+    _, pieces, seen, has_vector, seen_initial = tf.unstack(tf.cast(word_counts, tf.float32), 5, axis=1)
+    by_word = tf.maximum(seen / pieces, _WITH_A_VECTOR * has_vector * seen_initial)
+    return _mean(by_word, word_counts[:, 0], row_count)
 
 
 def joint_trust(*trusts: Any) -> tf.Tensor:

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 # A batch of sentences in every form: "text" as it came, spaced "tokens", word "ids" and their "vectors".
+# The light model has no strings. There, "head_ids" holds what the head's `light_input` asks for.
 Batch = dict[str, tf.Tensor]
 
 
@@ -33,6 +34,11 @@ class HeadLayer(keras.layers.Layer):
     def lookup_tables(self) -> Sequence[Any]:
         """The tables that an export must keep."""
         return []
+
+    @property
+    def light_input(self) -> dict[str, Any] | None:
+        """For a head that reads strings, the rules by which `emojify_lite.inputs` makes ids of them."""
+        return None
 
     def compute_mask(self, inputs: Batch, previous_mask: Any) -> None:
         return None

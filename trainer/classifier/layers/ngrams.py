@@ -1,5 +1,6 @@
 """Word and character n-grams as TF-IDF features, and a linear head on them."""
 
+import base64
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,6 +44,11 @@ def row_ids(ragged: tf.RaggedTensor) -> tf.Tensor:
     return tf.searchsorted(ragged.row_splits[1:], positions, "right", tf.int64)
 
 
+def spelt_keys(keys: keras.Variable) -> str:
+    """As the light model carries them: little-endian integers of 32 bits, in Base64."""
+    return base64.b64encode(np.asarray(keys, "<i4").tobytes()).decode()
+
+
 def count_ngrams(keys: Iterable[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
     """The `limit` commonest of the keys that `hash_ngrams` gave, in order of key, and their counts."""
     distinct, counts = np.unique(np.concatenate(list(keys)), return_counts=True)
@@ -83,18 +89,35 @@ class NgramLogits(HeadLayer):
 
     def features(self, rows: tf.Tensor, keys: tf.Tensor, row_count: Any) -> tuple[tf.Tensor, tf.Tensor]:
         """The column and the value in `x` of each n-gram that `hash_ngrams` gave."""
+        columns = self._columns(keys)
+        return columns, self._values(rows, columns, keys % 2, row_count)
+
+    def _columns(self, keys: tf.Tensor) -> tf.Tensor:
         nearest = tf.searchsorted(self.keys.value, keys)
-        columns = tf.where(tf.equal(tf.gather(self.keys.value, nearest), keys), nearest, self.size)
-        values = tf.gather(self.idf.value, columns) * tf.gather([1.0, _WORD_WEIGHT], keys % 2)
+        return tf.where(tf.equal(tf.gather(self.keys.value, nearest), keys), nearest, self.size)
+
+    def _values(self, rows: tf.Tensor, columns: tf.Tensor, is_word: tf.Tensor, row_count: Any) -> tf.Tensor:
+        values = tf.gather(self.idf.value, columns) * tf.gather([1.0, _WORD_WEIGHT], is_word)
         squares = tf.math.unsorted_segment_sum(tf.square(values), rows, row_count)
-        return columns, values * tf.math.rsqrt(tf.gather(squares, rows))
+        return values * tf.math.rsqrt(tf.gather(squares, rows))
+
+    def ngram_ids(self, batch: Batch) -> list[tf.Tensor]:
+        """Each n-gram's row, its column, and 1 if it is made of words."""
+        if "head_ids" in batch:
+            return tf.unstack(tf.cast(batch["head_ids"], tf.int64), 3, axis=1)
+        rows, keys = hash_ngrams(batch["tokens"], self.word_ngrams, self.char_ngrams)
+        return [rows, self._columns(keys), keys % 2]
+
+    @property
+    def light_input(self) -> dict[str, Any]:
+        lengths = {"word_ngrams": self.word_ngrams, "char_ngrams": self.char_ngrams}
+        return {"kind": "ngrams", **lengths, "buckets": _BUCKETS // 2, "keys": spelt_keys(self.keys)}
 
     def call(self, batch: Batch) -> tf.Tensor:
-        tokens = batch["tokens"]
-        rows, keys = hash_ngrams(tokens, self.word_ngrams, self.char_ngrams)
-        columns, values = self.features(rows, keys, tf.size(tokens))
+        rows, columns, is_word = self.ngram_ids(batch)
+        row_count = tf.shape(batch["ids"], tf.int64)[0]
+        values = self._values(rows, columns, is_word, row_count)
         # Reading each kernel row once keeps a large batch's memory below the kernel's own.
         used, columns = tf.unique(columns, tf.int64)
-        shape = [tf.size(tokens, tf.int64), tf.size(used, tf.int64)]
-        x = tf.SparseTensor(tf.stack([rows, columns], 1), values, shape)
+        x = tf.SparseTensor(tf.stack([rows, columns], 1), values, [row_count, tf.size(used, tf.int64)])
         return tf.sparse.sparse_dense_matmul(x, self.kernel(used)) + self.bias

@@ -1,13 +1,14 @@
 """Raw strings to tokens and word ids."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.text.chinese import cut_words
+from preprocessing.text.chinese import CUTTING, cut_words
 from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import PADDING_ID, standardize, text_vectorization
 
@@ -45,6 +46,17 @@ class WordLookup(keras.layers.Layer):
     @property
     def table(self) -> tf.lookup.StaticHashTable:
         return self.vectorization._lookup_layer.lookup_table
+
+    @property
+    def light_rules(self) -> dict[str, Any]:
+        """What the light runtime needs to give the same tokens, and the same id for each."""
+        return {
+            **asdict(self.tokenizer),
+            "max_bytes": MAX_BYTES,
+            "steps": list(map(asdict, self.tokenizer.steps)),
+            "chinese": CUTTING._asdict() if self.cut_chinese else None,
+            "words": list(self.words),
+        }
 
     def tokenize(self, text: tf.Tensor) -> tf.Tensor:
         tokens = spaced_tokens(text, self.tokenizer)

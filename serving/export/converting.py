@@ -1,0 +1,91 @@
+"""A TensorFlow function as an ONNX graph, by tf2onnx, with the two ops that it needs help with."""
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+import tensorflow as tf
+from tf2onnx import optimizer, tf_loader, tfonnx, utils
+from tf2onnx.convert import tensor_names_from_structed
+
+OPSET = 17
+
+# Both warn of their own workings, which a user can do nothing about.
+logging.getLogger("tf2onnx").setLevel(logging.ERROR)
+tf.get_logger().addFilter(lambda record: "serializing table_initializer" not in record.getMessage())
+
+Tensors = dict[str, tf.Tensor]
+
+
+def to_onnx(function: Callable[[Tensors], Tensors], inputs: Mapping[str, tf.TensorSpec]) -> onnx.ModelProto:
+    """These are the steps of tf2onnx's `from_function`, which would go on past an op that does not convert.
+
+    It would also copy every weight before each pass of its optimiser, which takes a minute for an encoder.
+    """
+    traced = tf.function(function, autograph=False).get_concrete_function(dict(inputs))
+    feeds, fetches = (
+        [tensor.name for tensor in tensors if tensor.dtype != tf.resource]
+        for tensors in (traced.inputs, traced.outputs)
+    )
+    with tf.device("CPU"):
+        frozen = tf_loader.from_function(traced, feeds, fetches)
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(frozen, name="")
+            converted = tfonnx.process_tf_graph(
+                graph,
+                opset=OPSET,
+                custom_op_handlers={name: (handler, []) for name, handler in _HANDLERS.items()},
+                input_names=feeds,
+                output_names=fetches,
+                tensors_to_rename=tensor_names_from_structed(traced, feeds, fetches),
+            )
+    model = optimizer.optimize_graph(converted, catch_errors=False).make_model("", graph_name="emojify")
+    del model.opset_import[1:]  # It also asks for ai.onnx.ml, which we do not use and a runtime may lack.
+    return model
+
+
+def _segment_sum(graph: Any, node: Any, *_: Any) -> None:
+    """Of a vector. tf2onnx's own sorts and pads the segments, in some forty nodes."""
+    values, segments, count = node.input
+    size = _add(
+        graph, "Reshape", _add(graph, "Cast", count, to=onnx.TensorProto.INT64), _constant(graph, [1])
+    )
+    _replace(graph, node, _scattered(graph, values, segments, size))
+
+
+def _sparse_product(graph: Any, node: Any, *_: Any) -> None:
+    """ONNX has no sparse product, so the matrix is filled in. It has only the columns that a batch uses."""
+    places, values, shape, dense = node.input
+    rows, columns = (_add(graph, "Gather", places, _constant(graph, at), axis=1) for at in (0, 1))
+    flat = _add(
+        graph, "Add", _add(graph, "Mul", rows, _add(graph, "Gather", shape, _constant(graph, 1))), columns
+    )
+    filled = _scattered(graph, values, flat, _add(graph, "ReduceProd", shape))
+    matrix = _add(graph, "Reshape", filled, shape, allowzero=1)  # Empty sentences use no column.
+    _replace(graph, node, _add(graph, "MatMul", matrix, dense))
+
+
+def _scattered(graph: Any, values: str, places: str, size: str) -> str:
+    """A vector of `size` zeros, with each value added at its place."""
+    return _add(
+        graph, "ScatterElements", _add(graph, "ConstantOfShape", size), places, values, reduction="add"
+    )
+
+
+def _add(graph: Any, op: str, *inputs: str, **attributes: Any) -> str:
+    return graph.make_node(op, list(inputs), attributes).output[0]
+
+
+def _constant(graph: Any, value: Any) -> str:
+    return graph.make_const(utils.make_name("constant"), np.array(value, np.int64)).output[0]
+
+
+def _replace(graph: Any, node: Any, result: str) -> None:
+    node.type = "Identity"
+    node.attr.clear()
+    graph.replace_inputs(node, [result])
+
+
+_HANDLERS = {"UnsortedSegmentSum": _segment_sum, "SparseTensorDenseMatMul": _sparse_product}
