@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
@@ -35,6 +35,10 @@ class Options(Config):
         f"The name in /v1/models/NAME. Without it, both the folder's name and {DEFAULT_NAME} work.", None
     )
     model_base_path: str = path_setting("The folder of numbered versions.", "saved_models/emojify", "work")
+    runtime: Literal["tensorflow", "onnx"] = setting(
+        "With onnx, serve the file that `emojify run --onnx` left in each version, with no TensorFlow.",
+        "tensorflow",
+    )
     rest_api_port: int = _count("The port; 0 takes a free one.", 8501, at_most=2**16 - 1)
     rest_api_host: str = setting("The address to listen on; 0.0.0.0 is every interface.", "127.0.0.1")
     rest_api_timeout_in_ms: int = _positive(

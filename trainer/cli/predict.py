@@ -1,4 +1,4 @@
-"""`predict`: sentences to labels, from an export or from a server."""
+"""`predict`: sentences to labels, from an export, a light model or a server."""
 
 import logging
 import os
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 @app.command
 @takes(flags_of(PredictConfig, "Predicting"))
 def predict(*text: Annotated[str, Parameter(help="Sentences, each in quotes.")], **given: Any) -> None:
-    """Give sentences their labels, from an export or from a server."""
+    """Give sentences their labels, from an export, an ONNX file or a server."""
     from trainer.cli.prediction_files import format_of
 
     config = config_from(PredictConfig, given)
@@ -54,7 +54,7 @@ def predict(*text: Annotated[str, Parameter(help="Sentences, each in quotes.")],
 def _predict(sentences: Sequence[str], config: PredictConfig) -> None:
     from preprocessing.tables.texts import read_rows
     from trainer.cli.prediction_files import Answered, started, write_predictions
-    from trainer.cli.predictors import exported, served
+    from trainer.cli.predictors import open_predictor
 
     rows: Iterable[tuple[str, dict[str, Any]]]
     if config.input:
@@ -62,7 +62,7 @@ def _predict(sentences: Sequence[str], config: PredictConfig) -> None:
         rows = started(read_rows(config.input, config))
     else:
         rows = [(os.fsencode(sentence).decode(errors="replace"), {}) for sentence in sentences]
-    with exported(config.export_dir) if config.url is None else served(config.url) as predictor:
+    with open_predictor(config) as predictor:
         if config.input:
             config.warn_unless_joined(predictor.text_column)
         asked, kept = tee(rows)

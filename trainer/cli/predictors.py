@@ -1,7 +1,7 @@
-"""The two things that can answer `predict`: an export in this process, and a server."""
+"""What can answer `predict`: an export or a light model in this process, or a server."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,8 +10,10 @@ from preprocessing.console import import_tensorflow_quietly
 from preprocessing.errors import UserError
 from preprocessing.files.addresses import default_export_dir
 from serving.client import Answer, Client, LabelPrediction, Prediction, chunks
+from trainer.configs.predict import PredictConfig
 
 if TYPE_CHECKING:
+    from emojify_lite import Model
     from serving.saved_model import ExportedModel
 
 CHUNK_ROWS = 256
@@ -37,6 +39,12 @@ class Predictor:
                 yield answer.top_labels[0] if answer.label else next(second_answers).emoji, answer
 
 
+def open_predictor(config: PredictConfig) -> AbstractContextManager[Predictor]:
+    if config.url is not None:
+        return served(config.url)
+    return exported(config.export_dir) if config.onnx is None else light(config.onnx)
+
+
 @contextmanager
 def served(url: str) -> Iterator[Predictor]:
     with Client(url, chunk_size=CHUNK_ROWS) as client:
@@ -49,17 +57,32 @@ def exported(export_dir: str | None) -> Iterator[Predictor]:
     from serving.saved_model import ExportedModel
 
     with ExportedModel(export_dir or default_export_dir()) as model:
-        predict = partial(_answers, model, "serving_default", Prediction)
-        if "labels" not in model.signatures:
-            yield Predictor(predict, lambda texts: list(map(LabelPrediction.of, predict(texts))))
-            return
-        decision = model.card.get("decision", {})
-        is_selective = bool(decision.get("threshold") or decision.get("label_thresholds"))
-        labels = partial(_answers, model, "labels", LabelPrediction)
-        yield Predictor(predict, labels, is_selective, model.card.get("settings", {}).get("text_column"))
+        yield _predictor(model)
 
 
-def _answers(model: "ExportedModel", signature: str, kind: type[Answer], texts: list[str]) -> list[Answer]:
+@contextmanager
+def light(file: str) -> Iterator[Predictor]:
+    from emojify_lite import Model, ModelError
+
+    try:
+        yield _predictor(Model(file))
+    except ModelError as error:
+        raise UserError(str(error)) from None
+
+
+def _predictor(model: "ExportedModel | Model") -> Predictor:
+    predict = partial(_answers, model, "serving_default", Prediction)
+    if "labels" not in model.signatures:
+        return Predictor(predict, lambda texts: list(map(LabelPrediction.of, predict(texts))))
+    decision = model.card.get("decision", {})
+    is_selective = bool(decision.get("threshold") or decision.get("label_thresholds"))
+    labels = partial(_answers, model, "labels", LabelPrediction)
+    return Predictor(predict, labels, is_selective, model.card.get("settings", {}).get("text_column"))
+
+
+def _answers(
+    model: "ExportedModel | Model", signature: str, kind: type[Answer], texts: list[str]
+) -> list[Answer]:
     names = [field.name for field in fields(kind)]
     outputs = model.predict(texts, signature)
     if not outputs.keys() >= set(names):

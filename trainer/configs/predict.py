@@ -20,6 +20,7 @@ class PredictConfig(TableOptions):
     export_dir: str | None = path_setting(
         "A folder of versions, or one version. Default: saved_models/emojify.", use="work"
     )
+    onnx: str | None = path_setting("The file that `run --onnx` wrote. It answers with no TensorFlow.")
     url: str | None = setting(
         "A server, such as http://localhost:8501, or a model on it: .../v1/models/NAME.", None
     )
@@ -31,5 +32,9 @@ class PredictConfig(TableOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.export_dir is not None and self.url is not None:
-            raise UserError(f"Give either {named('export_dir')} or {named('url')}, not both.")
+        given = [named(name) for name in ("export_dir", "onnx", "url") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise UserError(f"Give either {given[0]} or {given[1]}, not both.")
+        if self.export_dir and self.export_dir.endswith(".onnx"):
+            object.__setattr__(self, "onnx", self.export_dir)
+            object.__setattr__(self, "export_dir", None)

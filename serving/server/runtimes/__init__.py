@@ -37,6 +37,10 @@ Loader = Callable[[str, Options], LoadedModel]
 
 
 def import_runtime(options: Options) -> Loader:
+    if options.runtime == "onnx":
+        from serving.server.runtimes.light import LoadedLightModel
+
+        return LoadedLightModel
     import_tensorflow_quietly()
     from serving.server.runtimes.saved_model import LoadedSavedModel
 
