@@ -89,5 +89,6 @@ class Suggestion(SingleLabel):
     def own_scores(
         self, probabilities: np.ndarray, targets: np.ndarray, chosen: np.ndarray
     ) -> dict[str, Any]:
-        better = (probabilities > self.label_scores(probabilities, targets)[:, np.newaxis]).sum(axis=1)
-        return super().own_scores(probabilities, targets, chosen) | {"top_5": float(np.mean(better < TOP_K))}
+        first_five = np.argsort(-probabilities, axis=1, kind="stable")[:, :TOP_K]
+        top_5 = np.take_along_axis(targets, first_five, axis=1).any(axis=1).mean()
+        return super().own_scores(probabilities, targets, chosen) | {"top_5": float(top_5)}
