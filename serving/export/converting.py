@@ -1,4 +1,4 @@
-"""A TensorFlow function as an ONNX graph, by tf2onnx, with the two ops that it needs help with."""
+"""A TensorFlow function as an ONNX graph, by tf2onnx, with the ops that it needs help with."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -11,6 +11,7 @@ from tf2onnx import optimizer, tf_loader, tfonnx, utils
 from tf2onnx.convert import tensor_names_from_structed
 
 OPSET = 17
+_TO_THE_END = 10**9  # How tf2onnx ends an open slice.
 
 # Both warn of their own workings, which a user can do nothing about.
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
@@ -37,13 +38,35 @@ def to_onnx(function: Callable[[Tensors], Tensors], inputs: Mapping[str, tf.Tens
                 graph,
                 opset=OPSET,
                 custom_op_handlers={name: (handler, []) for name, handler in _HANDLERS.items()},
+                custom_rewriter=[_keep_selections],
                 input_names=feeds,
                 output_names=fetches,
                 tensors_to_rename=tensor_names_from_structed(traced, feeds, fetches),
             )
+    _drop_whole_slices(converted)
     model = optimizer.optimize_graph(converted, catch_errors=False).make_model("", graph_name="emojify")
     del model.opset_import[1:]  # It also asks for ai.onnx.ml, which we do not use and a runtime may lack.
     return model
+
+
+def _keep_selections(graph: Any, nodes: list[Any]) -> list[Any]:
+    """tf2onnx would spell each in six nodes, and the time for one sentence is mostly a count of nodes."""
+    for node in nodes:
+        # Not every ONNX Runtime selects among booleans.
+        if node.type == "SelectV2" and graph.get_dtype(node.output[0]) != onnx.TensorProto.BOOL:
+            node.type, node.skip_conversion = "Where", True
+            node.attr.clear()
+    return nodes
+
+
+def _drop_whole_slices(graph: Any) -> None:
+    """Each `x[:, tf.newaxis]` leaves one."""
+    for node in graph.get_nodes():
+        bounds = node.inputs[1:]
+        if node.type == "Slice" and len(bounds) == 4 and all(each.is_const() for each in bounds):
+            starts, ends, _, steps = (each.get_tensor_value(as_list=False) for each in bounds)
+            if np.all((starts == 0) & (ends >= _TO_THE_END) & (steps == 1)):
+                _replace(graph, node, node.input[0])
 
 
 def _segment_sum(graph: Any, node: Any, *_: Any) -> None:
@@ -56,7 +79,7 @@ def _segment_sum(graph: Any, node: Any, *_: Any) -> None:
 
 
 def _sparse_product(graph: Any, node: Any, *_: Any) -> None:
-    """ONNX has no sparse product, so the matrix is filled in. It has only the columns that a batch uses."""
+    """ONNX has no sparse product, so the matrix is filled in. It has a column for each n-gram of a batch."""
     places, values, shape, dense = node.input
     rows, columns = (_add(graph, "Gather", places, _constant(graph, at), axis=1) for at in (0, 1))
     flat = _add(

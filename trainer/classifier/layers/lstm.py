@@ -25,11 +25,17 @@ class LstmLogits(HeadLayer):
         self.reader.build((None, None, dim))
         self.dense.build((None, units))
 
-    def summarize(self, batch: Batch, training: bool = False) -> tf.Tensor:
-        return self.reader(batch["vectors"], mask=tf.not_equal(batch["ids"], PADDING_ID), training=training)
+    def extend(self, batch: Batch) -> Batch:
+        return batch | {"summary": self._read(batch)}
+
+    def summarize(self, batch: Batch) -> tf.Tensor:
+        return batch["summary"]
 
     def call(self, batch: Batch, training: bool = False) -> tf.Tensor:
-        return self.dense(self.summarize(batch, training))
+        return self.dense(self._read(batch, training=True) if training else batch["summary"])
+
+    def _read(self, batch: Batch, training: bool = False) -> tf.Tensor:
+        return self.reader(batch["vectors"], mask=tf.not_equal(batch["ids"], PADDING_ID), training=training)
 
 
 class PooledLstm(keras.layers.Layer):

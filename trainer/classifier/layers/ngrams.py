@@ -117,7 +117,9 @@ class NgramLogits(HeadLayer):
         rows, columns, is_word = self.ngram_ids(batch)
         row_count = tf.shape(batch["ids"], tf.int64)[0]
         values = self._values(rows, columns, is_word, row_count)
-        # Reading each kernel row once keeps a large batch's memory below the kernel's own.
-        used, columns = tf.unique(columns, tf.int64)
+        if "head_ids" in batch:  # The light runtime's batches are small, and its Unique is slow.
+            used, columns = columns, tf.range(tf.size(columns, tf.int64))
+        else:  # Reading each kernel row once keeps a large batch's memory below the kernel's own.
+            used, columns = tf.unique(columns, tf.int64)
         x = tf.SparseTensor(tf.stack([rows, columns], 1), values, [row_count, tf.size(used, tf.int64)])
         return tf.sparse.sparse_dense_matmul(x, self.kernel(used)) + self.bias

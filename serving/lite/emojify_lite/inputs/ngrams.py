@@ -1,6 +1,7 @@
 """A sentence's distinct runs of characters and of words, each as its row, its id and whether it is words."""
 
 from collections.abc import Mapping, Sequence
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,15 @@ class NgramIds:
 
     def _distinct_keys(self, tokens: list[bytes]) -> Ids:
         line = b" ".join([b"", *tokens, b""]).decode(errors="replace")
-        runs: list[str | bytes] = [
-            line[at : at + size] for size in self._character_runs for at in range(len(line) - size + 1)
-        ]
+        runs: list[str | bytes] = []
+        # Each run is one that is a character shorter, and the next character. That is faster than slicing.
+        shorter: Sequence[str] = line
+        for size in self._character_runs:
+            shorter = list(map(add, shorter, line[size - 1 :]))
+            runs += shorter
         first_of_words = len(runs)
-        runs += [
-            b" ".join(tokens[at : at + size])
-            for size in self._word_runs
-            for at in range(len(tokens) - size + 1)
-        ]
+        for size in self._word_runs:
+            runs += map(b" ".join, zip(*(tokens[at:] for at in range(size)), strict=False))
         hashes = np.fromiter(map(Fingerprint64, runs), np.uint64, len(runs))
         keys = 2 * (hashes % self._buckets).astype(np.int32)
         keys[first_of_words:] += 1
