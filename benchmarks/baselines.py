@@ -52,17 +52,21 @@ def mean_vector(train: LabelledTexts, texts: Sequence[str], vector_file: str) ->
     return model.fit(train.texts, train.labels).predict(texts)
 
 
-def fast_text(train: LabelledTexts, texts: Sequence[str], _: str) -> Any:
+def train_fast_text(train: LabelledTexts) -> Any:
     import fasttext
 
     labels = sorted(set(train.labels))
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         for text, label in zip(train.texts, train.labels, strict=True):
             print(f"__label__{labels.index(label)}", *_words(text), file=file, flush=True)
-        model = fasttext.train_supervised(
+        return fasttext.train_supervised(
             file.name, epoch=50, lr=1.0, wordNgrams=2, minn=2, maxn=5, bucket=500_000, thread=1, verbose=0
         )
-    answers, _ = model.predict([" ".join(_words(text)) for text in texts])
+
+
+def fast_text(train: LabelledTexts, texts: Sequence[str], _: str) -> Any:
+    labels = sorted(set(train.labels))
+    answers, _ = train_fast_text(train).predict([" ".join(_words(text)) for text in texts])
     return [labels[int(answer.removeprefix("__label__"))] for (answer,) in answers]
 
 

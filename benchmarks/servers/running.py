@@ -76,5 +76,9 @@ def ours(base_path: Path) -> AbstractContextManager[Running]:
     return _running("serving", "--model_base_path", base_path, "--rest_api_port")
 
 
+def on_runtime(base_path: Path, runtime: str) -> AbstractContextManager[Running]:
+    return _running("serving", "--model_base_path", base_path, "--runtime", runtime, "--rest_api_port")
+
+
 def baseline(version_folder: Path) -> AbstractContextManager[Running]:
     return _running("benchmarks.servers.baseline", version_folder)
