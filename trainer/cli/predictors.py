@@ -65,7 +65,7 @@ def light(file: str) -> Iterator[Predictor]:
     from emojify_lite import Model, ModelError
 
     try:
-        yield _predictor(Model(file))
+        yield _predictor(Model(file, threads=0))
     except ModelError as error:
         raise UserError(str(error)) from None
 

@@ -24,7 +24,8 @@ class Model:
         model = Model("tickets.onnx")
         model.predict(["I was charged twice"], "labels")["label"]
 
-    `predict` may be called from several threads. With `threads=0`, one call may use every core.
+    `predict` may be called from several threads. One call uses `threads` cores, or all of them with 0. Only
+    an encoder gains from more than one.
 
     Attributes:
         card: The model card: how the model was made, and what it scored.
@@ -33,7 +34,7 @@ class Model:
 
     signatures = tuple(OUTPUTS)
 
-    def __init__(self, path: str | os.PathLike[str], *, threads: int = 0) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, threads: int = 1) -> None:
         self.path = os.path.expanduser(path)  # noqa: PTH111  (Messages spell it as the user did.)
         self._network = Network(self.path, threads)
         try:
