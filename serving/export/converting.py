@@ -44,6 +44,8 @@ def to_onnx(function: Callable[[Tensors], Tensors], inputs: Mapping[str, tf.Tens
                 tensors_to_rename=tensor_names_from_structed(traced, feeds, fetches),
             )
     _drop_whole_slices(converted)
+    converted = optimizer.optimize_graph(converted, catch_errors=False)
+    _fold_shapes_of_weights(converted)
     model = optimizer.optimize_graph(converted, catch_errors=False).make_model("", graph_name="emojify")
     del model.opset_import[1:]  # It also asks for ai.onnx.ml, which we do not use and a runtime may lack.
     return model
@@ -67,6 +69,13 @@ def _drop_whole_slices(graph: Any) -> None:
             starts, ends, _, steps = (each.get_tensor_value(as_list=False) for each in bounds)
             if np.all((starts == 0) & (ends >= _TO_THE_END) & (steps == 1)):
                 _replace(graph, node, node.input[0])
+
+
+def _fold_shapes_of_weights(graph: Any) -> None:
+    """The optimiser spells out an `Einsum`, and then keeps a second copy of its weights for their shape."""
+    for node in graph.get_nodes():
+        if node.type == "Shape" and node.inputs[0].is_const():
+            _replace(graph, node, _constant(graph, node.inputs[0].get_tensor_value(as_list=False).shape))
 
 
 def _segment_sum(graph: Any, node: Any, *_: Any) -> None:

@@ -39,7 +39,8 @@ class Decision:
 
     def choose(self, probabilities: tf.Tensor) -> tf.Tensor:
         """[batch, labels]: True for the labels that are given where the model does not abstain."""
-        best = tf.one_hot(tf.argmax(probabilities, 1), tf.shape(probabilities)[1], True, False)
+        # For `one_hot`, an ONNX file would hold a table of labels by labels.
+        best = tf.range(tf.shape(probabilities)[1]) == tf.argmax(probabilities, 1, tf.int32)[:, tf.newaxis]
         if self.label_thresholds is None:
             return best
         reached = tf.greater_equal(probabilities, list(self.label_thresholds))

@@ -68,7 +68,11 @@ def test_every_signature_answers_as_the_saved_models(make, tmp_path):
     model = make(tmp_path)
     file = written(model, tmp_path / "model.onnx")
     onnx.checker.check_model(file, full_check=True)
-    assert [each.domain for each in onnx.load(file).opset_import] == [""]
+    stored = onnx.load(file)
+    assert [each.domain for each in stored.opset_import] == [""]
+    constants = {each.name: each.dims for each in stored.graph.initializer}
+    assert [COLUMNS, COLUMNS] not in constants.values()
+    assert not any(node.op_type == "Shape" and node.input[0] in constants for node in stored.graph.node)
     loaded = Model(file)
     for name, signature in trace_signatures(model).items():
         wanted = signature(tf.constant(text_tensor(SENTENCES)))
