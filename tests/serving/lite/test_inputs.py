@@ -13,7 +13,7 @@ from emojify_lite.inputs import make_input
 from emojify_lite.words import Words
 from preprocessing.text.rules import RULES, Tokenizer
 from serving.saved_model import text_tensor
-from tests.serving.lite.texts import BATCHES, NEW_CAPITALS, SENTENCES, WORDS
+from tests.serving.lite.texts import BATCHES, NEW_CAPITALS, SENTENCES, WORDS, random_texts
 from tests.trainer.encoders.tiny import added_tokens, make_tiny_encoder, write_json
 from trainer.classifier.layers.familiarity import Familiarity, familiar_keys
 from trainer.classifier.layers.ngrams import NgramLogits, count_ngrams, hash_ngrams
@@ -22,6 +22,7 @@ from trainer.encoders.tokenizer import EncoderTokenizer
 from trainer.encoders.vocabulary import read_vocabulary
 
 TEXTS = text_tensor(SENTENCES).tolist()
+KINDS = [*RULES, ("standard", 2, True), ("whitespace", 2, True)]
 MARKERS = ["<s>", "<pad>", "</s>", "<unk>"]
 UNIGRAM = {
     "normalizer": {"type": "Precompiled", "precompiled_charsmap": ""},
@@ -51,23 +52,32 @@ def light_ids(rules, words, texts):
     return make_input(json.loads(json.dumps(rules)), words)(list(map(words.read, texts))).tolist()
 
 
-def differing(codes):
-    lookup, words = both()
-    texts = text_tensor(list(map(chr, codes)))
-    in_graph = tf.strings.split(lookup.tokenize(tf.constant(texts))).to_list()
-    return "".join(
-        chr(code)
-        for code, text, tokens in zip(codes, texts, in_graph, strict=True)
-        if words.read(text).tokens != tokens
-    )
+def differing(texts, *kind):
+    """Each text that is cut in two ways, with both."""
+    (lookup, words), encoded = both(*kind), text_tensor(texts)
+    in_graph = tf.strings.split(lookup.tokenize(tf.constant(encoded))).to_list()
+    light = (words.read(text).tokens for text in encoded)
+    return {text: pair for text, *pair in zip(texts, in_graph, light, strict=True) if pair[0] != pair[1]}
 
 
 @pytest.mark.parametrize("last", [0x33FF, pytest.param(sys.maxunicode, marks=pytest.mark.slow)])
 def test_each_code_point_alone_gives_the_same_tokens_but_for_new_capitals(last):
-    assert differing(range(last + 1)) == "".join(each for each in NEW_CAPITALS if ord(each) <= last)
+    found = differing(list(map(chr, range(last + 1))))
+    assert list(found) == [each for each in NEW_CAPITALS if ord(each) <= last]
 
 
-@pytest.mark.parametrize("kind", [*RULES, ("standard", 2, True), ("whitespace", 2, True)], ids=str)
+@pytest.mark.slow
+def test_random_text_gives_the_same_tokens_but_for_a_sigma_beside_a_new_character():
+    texts = random_texts(50_000)
+    for kind in KINDS:
+        found = differing(texts, *kind)
+        assert len(found) < len(texts) / 1000
+        for pair in found.values():
+            in_graph, light = (b" ".join(tokens).decode().replace("ς", "σ") for tokens in pair)
+            assert in_graph == light
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=str)
 @given(texts=BATCHES)
 @example(texts=TEXTS)
 def test_tokens_and_their_ids(kind, texts):

@@ -1,5 +1,9 @@
 """Text that could tell two runtimes apart."""
 
+import random
+import sys
+import unicodedata
+
 from hypothesis import strategies as st
 
 WORDS = ["the", "love", "pizza", "café", "n't", "❤", "!", "我", "想吃", "面条", "想吃面"]
@@ -28,3 +32,13 @@ _PART = st.one_of(
     st.binary(max_size=3),
 )
 BATCHES = st.lists(st.lists(_PART, max_size=10).map(b"".join), min_size=1, max_size=20)
+
+
+def random_texts(count):
+    """Of any assigned character but the new capitals, with marks and cased letters far above their share."""
+    kinds = {chr(code): unicodedata.category(chr(code)) for code in range(sys.maxunicode + 1)}
+    assigned = [each for each, kind in kinds.items() if kind not in ("Cn", "Co") and each not in NEW_CAPITALS]
+    marks = [each for each in assigned if kinds[each].startswith("M")]
+    sources = [assigned, [each for each in assigned if kinds[each] != "Lo"], marks, _AWKWARD, WORDS, " "]
+    draw = random.Random(0)
+    return ["".join(map(draw.choice, draw.choices(sources, k=draw.randint(1, 20)))) for _ in range(count)]
