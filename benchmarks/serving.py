@@ -1,4 +1,4 @@
-"""Our server under load from wrk: speed beside a plain ASGI handler, swaps, overload and limits.
+"""Our server under load from wrk: speed beside a plain ASGI handler, fairness, swaps, overload and limits.
 
 python -m benchmarks.serving saved_models/emojify/1 trainer/data/sample-test.csv
 """
@@ -9,10 +9,12 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Literal
+from urllib.parse import urlsplit
 
 import cyclopts
 import numpy as np
@@ -21,19 +23,22 @@ import psutil
 from benchmarks.measure import print_table
 from benchmarks.servers.load import bodies_of, run_load, under_load
 from benchmarks.servers.running import Running, baseline, ours
+from benchmarks.servers.stalling import stalled_clients
 from preprocessing.tables import read_texts
 from serving.server.options import Options
 
-Part = Literal["speed", "swaps", "overload", "limits"]
+Part = Literal["speed", "fairness", "stalls", "swaps", "overload", "limits"]
 
 CONNECTIONS = 64
 # A shared machine's speed drifts by the second, so turns are short. These are rounds, and seconds a turn.
-TURNS = {CONNECTIONS: (3, 4.0), 1: (60, 0.25)}
+TURNS = {CONNECTIONS: (9, 2.0), 1: (40, 0.25)}
+STALLED_CLIENTS = 500
 SWAPS = 20
 OVERLOAD = 10
 OVERLOAD_ROWS = 100
 OVERLOAD_CONNECTIONS = 512
 MEMORY_CAP = 2 * 10**9
+_ANSWER_COLUMNS = ["One-row requests answered", "p50 ms", "p99 ms", "Slowest ms"]
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,33 @@ class Setting:
     version: Path
     base_path: Path
     sentences: list[str]
+    earlier: Path | None
+
+    def prose(self, size: int) -> str:
+        """Text of `size` bytes, none of which JSON escapes."""
+        plain = " ".join(text for text in self.sentences if json.dumps(text) == f'"{text}"')
+        return (plain * (size // len(plain) + 1))[:size]
+
+    def largest_request(self) -> str:
+        """The most rows, filling the body."""
+        size, rows = Options().max_request_bytes, Options().max_batch_size
+        prose, width = self.prose(size), size // rows - 5
+        return json.dumps({"instances": [prose[row * width :][:width] for row in range(rows)]})
+
+    def longest_sentence(self) -> str:
+        return json.dumps({"instances": [self.prose(Options().max_request_bytes - 100)]})
 
     def add_version(self, number: int) -> Path:
         return shutil.copytree(self.version, self.base_path / "draft").rename(self.base_path / str(number))
 
 
 def speed(server: Running, setting: Setting) -> None:
-    """The two servers take turns, and each figure is the median of the rounds."""
+    """The servers take turns, and each figure is the median of the rounds."""
     bodies, rows = bodies_of(setting.sentences), []
-    with baseline(setting.version) as plain:
-        servers = {"baseline": plain, "ours": server}
+    with ExitStack() as others:
+        servers = {"baseline": others.enter_context(baseline(setting.version)), "ours": server}
+        if setting.earlier:
+            servers["earlier"] = others.enter_context(ours(setting.base_path, setting.earlier))
         for running in servers.values():
             running.post(bodies[0])
             run_load(running.url, bodies, CONNECTIONS, 1)
@@ -74,6 +96,61 @@ def speed(server: Running, setting: Setting) -> None:
                 for name, rounds in loads.items()
             ]
     print_table(["Connections", "Server", "Requests/s", "Ratio", "p50 ms", "p99 ms", "Failed"], rows)
+
+
+def fairness(server: Running, setting: Setting, seconds: float = 30) -> None:
+    """One caller asks for one row at a time, while others keep sending large requests."""
+    (sentence,) = bodies_of(setting.sentences[:1])
+    crowds = {
+        "8 clients, the largest request": (8, setting.largest_request()),
+        "30 clients, 1,000 sentences": (30, bodies_of(setting.sentences, 1000)[0]),
+    }
+    table = [["None", "", "", *_answers([server.post(sentence) for _ in range(200)])]]
+    for name, (clients, body) in crowds.items():
+        server.wait_until(lambda: server.metric("emojify_body_bytes") == 0)
+        alone = median(server.post(body)[1] for _ in range(3))
+        with under_load(server.url, [body], clients) as load:
+            replies, end = [], time.monotonic() + seconds
+            while time.monotonic() < end:
+                replies.append(server.post(sentence))
+                time.sleep(0.02)
+        table.append(
+            [name, f"{alone:,.0f}", f"{load.replies - load.refused} of {load.replies}", *_answers(replies)]
+        )
+    print_table(["Load", "One alone, ms", "Answered", *_ANSWER_COLUMNS], table)
+
+
+def stalls(server: Running, setting: Setting) -> None:
+    """One caller asks for one row at a time, until the clients that stall have timed out and hold nothing."""
+    (sentence,) = bodies_of(setting.sentences[:1])
+    body = setting.longest_sentence()  # The reply repeats it.
+    head = f"POST {urlsplit(server.url).path} HTTP/1.1\r\ncontent-length: {len(body)}\r\n\r\n"
+    request = (head + body).encode()
+    server.post(body)
+    before = server.megabytes()
+
+    def measure(data: bytes) -> list[str]:
+        held, sizes, replies, started = [], [], [], time.monotonic()
+        with stalled_clients(server.port, data, STALLED_CLIENTS):
+            while (seconds := time.monotonic() - started) < Options().timeout_seconds or held[-1]:
+                replies.append(server.post(sentence))
+                held.append(server.metric("emojify_body_bytes"))
+                sizes.append(server.megabytes())
+                time.sleep(0.02)
+            large = f"{server.post(body)[0]} after {seconds:.0f} s"
+        return [f"{max(held) / 2**20:.0f}", f"{max(sizes) - before:.0f}", *_answers(replies), large]
+
+    kinds = {"Never read": request, "Never end the body": request[:-1], "Never end the headers": request[:20]}
+    print_table(
+        ["Clients", "Most MiB held", f"Most MB over {before:.0f}", *_ANSWER_COLUMNS, "A large request"],
+        [[name, *measure(data)] for name, data in kinds.items()],
+    )
+
+
+def _answers(replies: list[tuple[int, float]]) -> list[str]:
+    statuses, times = zip(*replies, strict=True)
+    percentiles = (f"{taken:.1f}" for taken in np.percentile(times, [50, 99, 100]))
+    return [f"{statuses.count(200):,} of {len(statuses):,}", *percentiles]
 
 
 def swaps(server: Running, setting: Setting) -> None:
@@ -146,16 +223,12 @@ def overload(server: Running, setting: Setting, seconds: float = 60) -> None:
 def limits(server: Running, setting: Setting) -> None:
     """Requests at and over each default limit, many at once, with a cap on the server's data segment."""
     server.process.rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    size, rows = Options().max_request_bytes, Options().max_batch_size
-    prose = " ".join(sentence for sentence in setting.sentences if sentence.isascii()).replace('"', "")
-    prose *= size // len(prose) + 1
-    width = size // rows - 20
     cases = {
-        "A body of 10 times the limit": json.dumps({"instances": [prose * 10]}),
-        "One sentence that fills the body": json.dumps({"instances": [prose[: size - 1000]]}),
-        "The most rows, filling the body": json.dumps(
-            {"instances": [prose[row * width :][:width] for row in range(rows)]}
+        "A body of 10 times the limit": json.dumps(
+            {"instances": [setting.prose(10 * Options().max_request_bytes)]}
         ),
+        "One sentence that fills the body": setting.longest_sentence(),
+        "The most rows, filling the body": setting.largest_request(),
         "A million rows": '{"instances":[' + ",".join(['""'] * 10**6) + "]}",
         "A million empty lists": '{"instances":[' + ",".join(["[]"] * 10**6) + "]}",
         "A million levels of nesting": '{"instances":' + "[" * 10**6,
@@ -170,21 +243,31 @@ def limits(server: Running, setting: Setting) -> None:
     print_table(["Request", "Status alone", "ms", "32 at once", "Peak resident MB so far"], table)
 
 
-PARTS = {"speed": speed, "swaps": swaps, "overload": overload, "limits": limits}
+PARTS = {
+    "speed": speed,
+    "fairness": fairness,
+    "stalls": stalls,
+    "swaps": swaps,
+    "overload": overload,
+    "limits": limits,
+}
 
 
-def main(version: Path, sentences: Path, *, only: list[Part] | None = None) -> None:
+def main(
+    version: Path, sentences: Path, *, only: list[Part] | None = None, earlier: Path | None = None
+) -> None:
     """Measure the server, which is started afresh for each part.
 
     Args:
         version: One version of an export.
         sentences: A file of sentences to send.
         only: A part to run. The default is all of them.
+        earlier: A checkout of another commit, whose server takes turns with this one's in the part `speed`.
     """
     texts = list(read_texts(sentences))
     for part in only or PARTS:
         with tempfile.TemporaryDirectory() as base_path:
-            setting = Setting(version, Path(base_path), texts)
+            setting = Setting(version, Path(base_path), texts, earlier)
             setting.add_version(1)
             with ours(setting.base_path) as server:
                 PARTS[part](server, setting)

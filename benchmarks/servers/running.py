@@ -15,6 +15,7 @@ from benchmarks.measure import PYTHON
 class Running:
     def __init__(self, process: psutil.Popen, port: int, http: httpx.Client) -> None:
         self.process = process
+        self.port = port
         self._http = http
         self._model_url = f"http://127.0.0.1:{port}/v1/models/emojify"
         self.url = f"{self._model_url}:predict"
@@ -24,6 +25,12 @@ class Running:
         started = time.perf_counter()
         status = self._http.post(self.url, content=body).status_code
         return status, 1000 * (time.perf_counter() - started)
+
+    def metric(self, name: str) -> float:
+        lines = self._http.get(
+            f"http://127.0.0.1:{self.port}/monitoring/prometheus/metrics"
+        ).text.splitlines()
+        return next(float(line.split()[-1]) for line in lines if line.startswith(name + "{"))
 
     def megabytes(self) -> float:
         return self.process.memory_info().rss / 1e6
@@ -48,7 +55,7 @@ class Running:
 
 
 @contextmanager
-def _running(*arguments: object) -> Iterator[Running]:
+def _running(*arguments: object, checkout: Path | None = None) -> Iterator[Running]:
     """The port is added as the last argument."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -59,7 +66,7 @@ def _running(*arguments: object) -> Iterator[Running]:
 
     command = [PYTHON, "-m", *map(str, arguments), str(port)]
     with (
-        psutil.Popen(command) as process,
+        psutil.Popen(command, cwd=checkout) as process,
         # A pool with limits closes connections that other threads are about to use.
         httpx.Client(timeout=60, trust_env=False, limits=httpx.Limits(keepalive_expiry=None)) as http,
     ):
@@ -72,8 +79,9 @@ def _running(*arguments: object) -> Iterator[Running]:
                 process.terminate()
 
 
-def ours(base_path: Path) -> AbstractContextManager[Running]:
-    return _running("serving", "--model_base_path", base_path, "--rest_api_port")
+def ours(base_path: Path, checkout: Path | None = None) -> AbstractContextManager[Running]:
+    """`checkout` is a folder with another commit's code."""
+    return _running("serving", "--model_base_path", base_path, "--rest_api_port", checkout=checkout)
 
 
 def on_runtime(base_path: Path, runtime: str) -> AbstractContextManager[Running]:
