@@ -5,6 +5,9 @@ import { MAX_BYTES } from "./api.js";
 const EMOJI = /^(?=.*[\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3])[\p{Extended_Pictographic}\p{Emoji_Component}]+$/u;
 // A suggestion needs this share of the best one's score. Below it the ranking is noise, and may be flippant.
 const LEAST_SHARE = 0.1;
+// People put 😂 beside 😭 in jest, and a model learns that. Where sorrow or sympathy leads, it may be no jest.
+const SORROWFUL = /[🙏😢💔🫂😔😭😞😥😿🙁☹🥀🕊🕯]/u;
+const CHEERFUL = /[😀😃😄😁😆😅🤣😂🙂🙃😉😊☺😇🥰😍🤩😘😋😛😜🤪😝🤭😏😎🤠🥳😺😸😹🤡💀☠🙈🎉🎊🎈🥂🍻🍾🙌👏👍💃🕺🔥✨]/u;
 
 const element = (id) => document.getElementById(id);
 const percent = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 });
@@ -41,8 +44,7 @@ export function showAnswer(model, answer) {
   if (!givesEmoji(model)) {
     show({ verdict: answer.label || "No answer", scores: answer.ranking, sign: doubt, cut });
   } else if (answer.label) {
-    const least = LEAST_SHARE * answer.ranking[0].score;
-    show({ suggestions: answer.ranking.filter(({ score }) => score >= least), sign: doubt, cut });
+    show({ suggestions: worthSuggesting(answer.ranking), sign: doubt, cut });
   } else {
     show({ sign: "No emoji for this message.", cut });
   }
@@ -53,6 +55,12 @@ export const showProblem = (problem) => show({ problem });
 
 export function showWaiting() {
   if (!element("problem").textContent) show({ sign: "Waiting for the server…" });
+}
+
+function worthSuggesting(ranking) {
+  const [best] = ranking;
+  const likely = ranking.filter(({ score }) => score >= LEAST_SHARE * best.score);
+  return SORROWFUL.test(best.label) ? likely.filter(({ label }) => !CHEERFUL.test(label)) : likely;
 }
 
 // The model gives unfamiliar text about an even share for each label.

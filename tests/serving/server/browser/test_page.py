@@ -71,6 +71,9 @@ def test_a_grave_message_shows_no_cheerful_emoji_anywhere(visit, screen):
     page.keyboard.type(", pray for us")
     expect(suggestions(page)).to_have_text(["🙏"])
     assert emoji_on(page) == ["🙏"]
+    page.keyboard.type(" in hospital")  # Here the cheerful ones score well too.
+    expect(suggestions(page)).to_have_text(["🙏", "❤️"])
+    assert emoji_on(page) == ["❤️", "🙏"]
     page.get_by_role("textbox").clear()
     expect(page.locator("#answer")).to_have_text("")
 
