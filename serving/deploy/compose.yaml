@@ -8,9 +8,9 @@ services:
     image: tensorflow/serving:2.20.0
     environment:
       MODEL_NAME: emojify
+    # Batching stays off. With it, a request of no rows is never answered, and one of the wrong shape fails
+    # the requests that are merged with it.
     command:
-      - --enable_batching=true
-      - --batching_parameters_file=/config/batching.pbtxt
       - --monitoring_config_file=/config/monitoring.pbtxt
     ports:
       # Loopback only: the server has no authentication.
@@ -24,6 +24,5 @@ services:
         bind:
           # Docker would make a missing folder as root, and the server would wait on it for ever.
           create_host_path: false
-      - ./batching.pbtxt:/config/batching.pbtxt:ro
       - ./monitoring.pbtxt:/config/monitoring.pbtxt:ro
     restart: unless-stopped

@@ -9,7 +9,14 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 SERVER_RELEASE = "2.20"
 # The server links TensorFlow's own ops and some of tensorflow-text's. These are the ones known to be safe:
 # NormalizeUTF8 and CaseFoldUTF8 are linked too, but its build seems to leave out their NFKC tables.
-TEXT_OPS = {"RegexSplitWithOffsets", "UnicodeScriptTokenizeWithOffsets", "WordpieceTokenizeWithOffsets"}
+TEXT_OPS = {
+    "FastWordpieceTokenizeWithOffsets",
+    "RegexSplitWithOffsets",
+    "SentencepieceOp",
+    "SentencepieceTokenizeOp",
+    "UnicodeScriptTokenizeWithOffsets",
+    "WordpieceTokenizeWithOffsets",
+}
 # It has no Python, no GPU, and XLA switched off.
 UNUSABLE = re.compile("PyFunc|Cudnn|Xla|TPU")
 

@@ -6,6 +6,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ import pytest
 import tensorflow as tf
 import tensorflow_text
 
+import serving
 from preprocessing.vectors import WordVectors, write_vectors
 from serving.saved_model import ExportedModel, text_tensor
 from tests.serving.stock_server import SERVER_RELEASE, graph_ops, unservable
@@ -117,6 +119,14 @@ def test_that_check_sees_python_nfkc_and_xla(tmp_path):
 
     tf.saved_model.save(tf.Module(), tmp_path, faulty)
     assert unservable(tmp_path) == {"EagerPyFunc", "NormalizeUTF8", "_XlaMustCompile"}
+
+
+def test_the_compose_file_leaves_batching_off_and_mounts_only_files_that_exist():
+    """The stock server's batching hangs on `{"inputs": []}`, and lets one caller fail another."""
+    deploy = Path(serving.__file__).with_name("deploy")
+    compose = (deploy / "compose.yaml").read_text()
+    assert not re.search(r"--\w*batching", compose)
+    assert set(re.findall(r"- \./([\w.]+):", compose)) == {path.name for path in deploy.glob("*.pbtxt")}
 
 
 def test_a_plain_session_in_another_process_gives_the_trained_models_answers(

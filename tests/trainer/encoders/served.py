@@ -1,21 +1,8 @@
 """Runs an encoder as TensorFlow Serving would."""
 
-from pathlib import Path
-
 import tensorflow as tf
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-# TensorFlow Serving lacks Python, and ICU's tables for normalising.
-UNSERVED_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "EagerPyFunc", "PyFunc", "PyFuncStateless"}
-
-
-def ops_of(export):
-    [graph] = SavedModel.FromString(Path(export, "saved_model.pb").read_bytes()).meta_graphs
-    return {op.name for op in graph.meta_info_def.stripped_op_list.op}
-
-
-def unserved_ops(export):
-    return UNSERVED_OPS & ops_of(export)
+from tests.serving.stock_server import unservable
 
 
 def served_vectors(encoder, folder, texts):
@@ -28,6 +15,6 @@ def served_vectors(encoder, folder, texts):
     tf.saved_model.save(root, str(folder), signature, options)
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
         graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
-        assert not unserved_ops(folder)
+        assert not unservable(folder)
         served = graph.signature_def["serving_default"]
         return session.run(served.outputs["vectors"].name, {served.inputs["text"].name: texts})

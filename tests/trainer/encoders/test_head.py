@@ -19,7 +19,7 @@ from sklearn.preprocessing import normalize
 from preprocessing.errors import UserError
 from serving.card import read_card
 from serving.saved_model import ExportedModel
-from tests.trainer.encoders.served import unserved_ops
+from tests.serving.stock_server import unservable
 from tests.trainer.encoders.tiny import TOPICS, make_tiny_encoder
 from trainer import HybridConfig, SearchConfig, TextClassifier
 from trainer.checkpoints import CheckpointStore
@@ -62,7 +62,7 @@ def searched(config):
 def test_the_export_knows_words_that_only_the_encoder_had(searched):
     with ExportedModel(searched.export_path) as export:
         assert list(export.predict(UNSEEN, "labels")["label"]) == list(TOPICS)
-    assert not unserved_ops(searched.export_path)
+    assert not unservable(searched.export_path)
 
 
 def test_a_mix_of_two_topics_is_trusted_less_than_either(searched):

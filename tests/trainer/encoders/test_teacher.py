@@ -9,7 +9,7 @@ import pytest
 
 from preprocessing.errors import UserError
 from serving.saved_model import ExportedModel
-from tests.trainer.encoders.served import ops_of
+from tests.serving.stock_server import graph_ops
 from tests.trainer.encoders.tiny import TOPICS
 from trainer import HybridConfig, TextClassifier
 from trainer.classifier import fitting
@@ -41,7 +41,7 @@ def test_the_student_learns_what_only_the_teacher_knew_and_holds_no_transformer(
     assert len(pd.read_csv(result.job_dir / "predictions.csv")) == result.metrics["validation"]["rows"] == 36
     with ExportedModel(result.export_path) as export:
         assert list(export.predict(list(UNSEEN), "labels")["label"]) == list(UNSEEN.values())
-    assert not ops_of(result.export_path) & {"Einsum", "Erf", "Erfc"}
+    assert not graph_ops(result.export_path) & {"Einsum", "Erf", "Erfc"}
     show(result)
     assert "Without a teacher" in capsys.readouterr().out
 
