@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from preprocessing.tables import LabelledTexts
-from preprocessing.text.emoji_list import EmojiList
+from preprocessing.text.emoji_list import EmojiList, base_emoji
 from trainer.classifier.tasks.suggestion import GRAVE
 from trainer.data import CHAT
 
@@ -54,14 +54,19 @@ def popularity(known: EmojiList) -> dict[str, float]:
     return {label: weight / total for label, weight in weights.items()}
 
 
+def keywords() -> dict[str, list[str]]:
+    """What each base emoji stands for beside its name, the commonest meaning first."""
+    lines = _lines(CHAT / "keywords.tsv")
+    return {base_emoji(each): [word.strip() for word in words.split(",")] for each, words in lines}
+
+
 def _phrases(known: EmojiList) -> Iterator[tuple[str, str]]:
     """What stands for each emoji: itself, its name and its keywords."""
     for label, name in known.names.items():
         yield from ((label, label), (name.lower(), label))
-    for path in sorted(CHAT.glob("keywords*.tsv")):
-        for spelling, keywords in _lines(path):
-            if found := known.label_of(spelling):
-                yield from ((keyword.strip(), found) for keyword in keywords.split(","))
+    for base, words in keywords().items():
+        if found := known.label_of(base):
+            yield from ((word, found) for word in words)
 
 
 def _lines(path: Path) -> Iterator[list[str]]:

@@ -20,7 +20,7 @@ from trainer.distillation.lessons import Lessons, cut
 from trainer.encoders.pretrained import Pretrained
 
 _MAP_PENALTY = 10.0
-_CORRECTION_PENALTY = 3.0
+_CORRECTION_PENALTY = 2.0
 
 
 def distil(lessons: Lessons, encoder: Pretrained, skipgram: WordVectors, dim: int = 100) -> WordVectors:

@@ -3,21 +3,23 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import emoji
 import numpy as np
 
+from preprocessing.text.emoji_list import base_emoji
 from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import tokenize
 from trainer.classifier.data import batches
 
 _LEAST_CHAT_COUNT = 2
-_COMMON_WORDS = 12_000
-_LESSONS_FOR_A_WORD = 12
+_COMMON_WORDS = 15_000
+_LESSONS_FOR_A_WORD = 30
 # A long sentence takes longer to encode, and says less of each of its words.
-_MOST_CHARACTERS = 38
+_MOST_CHARACTERS = 70
+_KEYWORDS = 4  # Beside an emoji's name. They say what it is used for, which its name may not.
 _PHRASE_WORDS = range(3, 13)
 _CLAUSE_END = re.compile(r'[.,;:!?]\s|[.:]$|[()"]')
 # Without capitals and digits, a clause is about things and deeds, and not about who and when.
@@ -28,20 +30,25 @@ _MASKED_NAME = re.compile(r"\[(?:NAME|RELIGION)\]")
 
 @dataclass(frozen=True)
 class Lessons:
-    """`words` has the commonest first, and `names` what the encoder is shown for each: an emoji's name."""
+    """`words` has the commonest first, and `names` what the encoder is shown for each: an emoji in words."""
 
     words: list[str]
     names: list[str]
     sentences: list[str]
 
 
-def gather_lessons(formal_words: Sequence[str], paragraphs: Iterable[str], chat: Sequence[str]) -> Lessons:
-    """`formal_words` are those of the `paragraphs`, the commonest first."""
+def gather_lessons(
+    formal_words: Sequence[str],
+    paragraphs: Iterable[str],
+    chat: Sequence[str],
+    keywords: Mapping[str, Sequence[str]],
+) -> Lessons:
+    """`formal_words` are those of the `paragraphs`, the commonest first. `keywords` are by base emoji."""
     counts = Counter(token for tokens in cut(chat) for token in tokens)
-    emoji_names = _emoji_names()
+    emoji_names = _emoji_names(keywords)
     words = list(dict.fromkeys([*_ranked(formal_words, counts), *emoji_names]))
     covering = _covering([*chat, *_plain_clauses(paragraphs)], words[:_COMMON_WORDS])
-    sentences = [sentence for sentence in covering if len(sentence) <= _MOST_CHARACTERS]
+    sentences = [each for each in dict.fromkeys([*chat, *covering]) if len(each) <= _MOST_CHARACTERS]
     return Lessons(words, [emoji_names.get(word, word) for word in words], sentences)
 
 
@@ -69,13 +76,14 @@ def _ranked(formal_words: Sequence[str], chat_counts: Counter[str]) -> list[str]
     return sorted(shares, key=lambda word: -shares[word])
 
 
-def _emoji_names() -> dict[str, str]:
+def _emoji_names(keywords: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """Each emoji as the tokeniser spells it. Neither a skin tone nor being a face is part of its meaning."""
     spell = Tokenizer("standard").normalize_word
-    names = {
-        spell(each): about["en"].strip(":").replace("_", " ") for each, about in emoji.EMOJI_DATA.items()
-    }
-    return {each: re.sub(r" \S+ skin tone| face\b|^face (with )?", "", name) for each, name in names.items()}
+    names = {}
+    for each, about in emoji.EMOJI_DATA.items():
+        name = re.sub(r" \S+ skin tone| face\b|^face (with )?", "", about["en"].strip(":").replace("_", " "))
+        names[spell(each)] = ", ".join([name, *keywords.get(base_emoji(each), ())[:_KEYWORDS]])
+    return names
 
 
 def _plain_clauses(paragraphs: Iterable[str]) -> list[str]:

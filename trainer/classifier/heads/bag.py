@@ -14,7 +14,7 @@ from trainer.classifier.layers.bag import NGRAM_DIM, BagLogits
 from trainer.classifier.tasks.base import MANY_LABELS, Task
 from trainer.configs.classify import ClassifyConfig
 
-_MOST_NGRAM_WEIGHTS = 4_000_000
+_MOST_NGRAM_WEIGHTS = 2_000_000
 _EPOCHS = 8
 _PEAK_RATE = 0.01
 

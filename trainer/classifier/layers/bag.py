@@ -9,7 +9,7 @@ from trainer.classifier.layers.head import Batch, HeadLayer
 from trainer.classifier.layers.ngrams import NgramLogits
 from trainer.classifier.layers.pooling import pool_vectors
 
-NGRAM_DIM = 64
+NGRAM_DIM = 32
 UNITS = 256
 _DROPOUT = 0.3
 
