@@ -11,6 +11,7 @@ import numpy as np
 from preprocessing.errors import UserError
 from preprocessing.files.addresses import default_export_dir, exists
 from preprocessing.files.staging import check_destinations, mirrored_logs, refuse_as_output
+from preprocessing.native import keep_freed_memory
 from serving.export.exporting import export
 from serving.versions import copy_light_model, has_light_model, saved_model_bytes
 from trainer.checkpoints import CheckpointStore
@@ -105,6 +106,7 @@ def _delivered(metrics: dict[str, Any], config: ClassifyConfig, job: Job) -> Cla
 
 def _train(data: Data, config: ClassifyConfig, job: Job) -> tuple[SentenceClassifier, dict[str, Any]]:
     """Fit, and leave in the job folder all that an export needs."""
+    keep_freed_memory()
     try:
         fitted = fit(data, config, CheckpointStore(job.checkpoints), curves_in(job.logs))
     except UserError:

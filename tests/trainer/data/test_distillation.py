@@ -15,14 +15,14 @@ def test_a_comment_that_is_held_out_or_has_an_emoji_teaches_nothing():
     assert chat_sentences(comments, ["kept out too"]) == ["So good.", "Thanks lol"]
 
 
-def test_chat_and_emoji_join_the_words_and_an_emoji_is_shown_by_name():
+def test_chat_and_emoji_join_the_words_and_an_emoji_is_shown_by_name_and_keywords():
     prose = ["In 1850, the river was wide. It met Paris in May."]
-    lessons = gather_lessons(["the", "river"], prose, ["lol the end", "lol"])
+    lessons = gather_lessons(["the", "river"], prose, ["lol the end", "lol"], {"👍": ["ok", "yes"]})
     assert lessons.words[:3] == ["the", "lol", "river"]
     assert "end" not in lessons.words
     assert lessons.sentences == ["lol the end", "lol", "the river was wide"]
     names = dict(zip(lessons.words, lessons.names, strict=True))
-    assert (names["😭"], names["👍🏽"], names["river"]) == ("loudly crying", "thumbs up", "river")
+    assert (names["😭"], names["👍🏽"], names["river"]) == ("loudly crying", "thumbs up, ok, yes", "river")
 
 
 def test_an_encoder_that_adds_up_words_is_recovered_even_for_a_word_in_no_sentence():
