@@ -5,7 +5,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 .PHONY: run test test-browser test-hub test-serving-runtime test-slow test-tfx lint
 
 run: .venv/installed
-	$(BIN)/python -m trainer.task run --heads lstm,pooled,ngrams
+	$(BIN)/python -m trainer.task run --train chat --heads lstm,bag
 	@echo "Before those two, run: . $(BIN)/activate"
 
 test: .venv/installed-dev

@@ -45,6 +45,19 @@ def test_the_loss_shares_a_row_between_its_emoji_and_a_grave_one_with_sympathy()
     assert float(task.keras_loss()(np.float32(targets), logits)) == pytest.approx(expected.mean(), rel=1e-5)
 
 
+def test_popular_emoji_have_a_quarter_of_every_row_but_a_grave_one():
+    task = Suggestion(["😂", "🎉", *SYMPATHY], popularity={"😂": 0.8, "🙏": 0.2})
+    shares = [[0.2, 0.75, 0.05, *[0] * 6], [0.2, 0, 0.05, *[0] * 4, 0.75, 0], [0, 0, *[0.06] * 5, 0, 0.7]]
+    np.testing.assert_allclose(task.shares(task.targets([("🎉",), (), GRAVE])), shares, atol=1e-6)
+
+
+def test_the_first_five_are_ranked_by_each_emojis_own_score():
+    task = Suggestion(list("abcdefg"))
+    probabilities = np.array([[0.16] * 5 + [0.1, 0.1], [0.05, 0.1, 0.1, 0.1, 0.1, 0.5, 0.05]])
+    targets = task.targets([("f", "g"), ("f", "g")])[:, :7]
+    assert task.own_scores(probabilities, targets, np.zeros_like(targets))["top_5"] == 0.5
+
+
 def test_raw_messages_teach_their_emoji_and_when_to_give_none(emojify, settings, log, tmp_path):
     flags = ["--vectors", settings["vectors"], "--heads", "pooled,ngrams", "--export-dir", "export"]
     printed = emojify("classify", "--train", log, "--emoji-as-labels", *flags).stderr
@@ -85,7 +98,7 @@ def test_a_log_adapts_chat_and_the_job_outlives_an_upgrade_of_the_emoji_package(
     (bundled / "ranking.txt").write_text("😂 ❤️ 🍴", "utf-8")
     monkeypatch.setattr(chat, "CHAT", bundled)
     places = {"job_dir": tmp_path / "job", "export_dir": tmp_path / "export"}
-    config = replace(config, **places, train=("chat", log), emoji_as_labels=True, valid=None, epochs=20)
+    config = replace(config, **places, train=("chat", log), emoji_as_labels=True, valid=None, heads="bag")
 
     result = classify(config)
     assert not unservable(result.export_path)

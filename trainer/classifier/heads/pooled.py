@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from preprocessing.vectors.word_vectors import unit_rows
 from trainer.classifier.data import batches
 from trainer.classifier.heads.base import Problem
 from trainer.classifier.heads.linear import LinearHead
@@ -15,10 +16,11 @@ class PooledHead(LinearHead):
 
     def features(self) -> np.ndarray:
         problem, pooled = self.problem, pooled_features(self.problem)
-        self.logits = PooledLogits(problem.embedding.output_dim, problem.task.columns, doubts=True)
+        dim, columns = problem.embedding.output_dim, problem.task.columns
+        self.logits = PooledLogits(dim, columns, doubts=True, unit_length=True)
         assert self.logits.nearness
         self.trust = self.logits.nearness.fit(sum_of(pooled), problem.members)
-        return pooled
+        return unit_rows(pooled)
 
     def make_layer(self, linear: Linear) -> PooledLogits:
         if self.problem.config.fine_tune:  # The LSTM has moved the vectors since they were pooled.

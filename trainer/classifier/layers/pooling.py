@@ -43,10 +43,14 @@ class PooledLogits(HeadLayer):
     """A Dense layer on `pool_vectors` of word vectors that have `dim` numbers.
 
     With `doubts`, it also lowers the trust in a sentence whose summed vector is far from every label's.
+    With `unit_length`, it reads only the pooled vector's direction. The first release's models have neither.
     """
 
-    def __init__(self, dim: int, columns: int, doubts: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, dim: int, columns: int, doubts: bool = False, unit_length: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
+        self.unit_length = unit_length
         self.dense = keras.layers.Dense(columns, kernel_initializer="zeros", name="dense")
         self.dense.build((None, 3 * dim))
         self.nearness = Nearness(dim, columns, name="nearness") if doubts else None
@@ -55,7 +59,7 @@ class PooledLogits(HeadLayer):
         return batch | {"pooled": pool_vectors(batch["vectors"], batch["ids"])}
 
     def call(self, batch: Batch) -> tf.Tensor:
-        return self.dense(batch["pooled"])
+        return self.dense(tf.math.l2_normalize(batch["pooled"], 1) if self.unit_length else batch["pooled"])
 
     def trust(self, batch: Batch) -> tf.Tensor | float:
         return self.nearness(sum_of(batch["pooled"])) if self.nearness else 1.0

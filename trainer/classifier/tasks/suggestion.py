@@ -22,7 +22,9 @@ _NEUTRAL_COLUMN, _GRAVE_COLUMN = -2, -1
 _SYMPATHY_SHARE = 0.3
 # A cheerful emoji for a grave message is worse than none for a cheerful one, so its odds count this often.
 _CAUTION = 4.0
-_PRIOR_STRENGTH = 0.2
+# Of any other row's target, by popularity. So the emoji that people use most fill the places that a message's
+# own words leave open, and do not push aside an emoji that they call for, as a shift of the logits would.
+_PRIOR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,21 @@ class Suggestion(SingleLabel):
         return targets
 
     def shares(self, targets: Any) -> Any:
-        """A row's emoji share it equally. Targets that are already shares, as a teacher's are, stay."""
+        """A row's emoji share it equally, but for a part that goes to sympathy or to popular emoji."""
         is_grave = targets[:, _GRAVE_COLUMN:] // 1
-        weights = targets + is_grave * self._sympathy
+        weights = self._adding_up(targets) + is_grave * self._sympathy + (1 - is_grave) * self._popular
+        return self._adding_up(weights)
+
+    def _adding_up(self, weights: Any) -> Any:
         return weights / (weights @ np.ones((self.columns, 1), np.float32))
 
     @cached_property
     def _sympathy(self) -> np.ndarray:
-        each = _SYMPATHY_SHARE / (1 - _SYMPATHY_SHARE) / len(SYMPATHY)
-        return np.pad(each * np.isin(self.labels, SYMPATHY), (0, 2)).astype(np.float32)
+        return _beside_one(_SYMPATHY_SHARE, np.isin(self.labels, SYMPATHY) / len(SYMPATHY))
+
+    @cached_property
+    def _popular(self) -> np.ndarray:
+        return _beside_one(_PRIOR_SHARE, np.array([self.popularity.get(label, 0) for label in self.labels]))
 
     def credited(self, targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         best = np.where(targets, probabilities, -1).argmax(axis=1)
@@ -76,9 +84,6 @@ class Suggestion(SingleLabel):
 
     def objective_shift(self, logits: np.ndarray, objective: str) -> np.ndarray:
         shift = super().objective_shift(logits, objective)
-        if objective == "top_5":
-            prior = np.log([self.popularity[label] for label in self.labels])
-            shift[: len(prior)] = _PRIOR_STRENGTH * (prior - np.average(prior, weights=np.exp(prior)))
         shift[_GRAVE_COLUMN] = np.log(_CAUTION) if self.popularity else 0
         return shift
 
@@ -92,3 +97,8 @@ class Suggestion(SingleLabel):
         first_five = np.argsort(-probabilities, axis=1, kind="stable")[:, :TOP_K]
         top_5 = np.take_along_axis(targets, first_five, axis=1).any(axis=1).mean()
         return super().own_scores(probabilities, targets, chosen) | {"top_5": float(top_5)}
+
+
+def _beside_one(share: float, of_emoji: np.ndarray) -> np.ndarray:
+    """Weights for every column that make up `share` of a row, once they are added to a weight of 1."""
+    return np.pad(share / (1 - share) * of_emoji, (0, 2)).astype(np.float32)
