@@ -11,6 +11,12 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    # Importing tf2onnx sets this, and a command that inherits it prints TensorFlow's start-up notes.
+    os.environ.pop("TF_CPP_MIN_LOG_LEVEL", None)
+
+
 @pytest.fixture
 def emojify(tmp_path):
     """Runs the command line as a real process in an empty folder, and checks its exit status."""

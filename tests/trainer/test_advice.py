@@ -20,7 +20,7 @@ from trainer.task import app
         ("convert a.bin b.txt", "emojify convert --vectors a.bin"),
         ("similarity a.bin cup mug", "emojify similarity king queen --vectors FILE"),
         ("analogy a.bin a b c", "emojify analogy man king woman --vectors FILE"),
-        ("run --train my rows.csv", "needs quotes. See --help."),
+        ("run --test my rows.csv", "needs quotes. See --help."),
         ("run --fine-tune false", "as in --FLAG=false."),
         ("run --trian rows.csv", "Did you mean --train? See --help."),
         ("clasify", ". See --help."),
@@ -30,6 +30,11 @@ def test_a_slip_gets_its_remedy(typed, ending):
     with pytest.raises(CycloptsError) as caught:
         app.parse_args(arguments := shlex.split(typed), exit_on_error=False, print_error=False)
     assert explain(caught.value, arguments).endswith(ending)
+
+
+def test_a_training_table_whose_name_lacks_its_quotes_gets_the_remedy(emojify):
+    [line] = emojify("run", "--train", "my", "rows.csv", status=2).stderr.splitlines()
+    assert "not 'my' and 'rows.csv'. A name with a space needs quotes." in line
 
 
 def test_the_command_prints_it_in_one_line(emojify):

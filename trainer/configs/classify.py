@@ -126,7 +126,8 @@ class ClassifyConfig(LabelOptions, StageConfig):
             object.__setattr__(self, "train", next(iter(self.train), None))
         if len(self.train_files) > 1 and not self.emoji_as_labels:
             raise UserError(
-                f"{named('train')} takes one table. Join the tables or, if they are raw messages, "
+                f"{named('train')} takes one table, not {' and '.join(map(repr, self.train_files))}. "
+                "A name with a space needs quotes. Join several tables or, if they are raw messages, "
                 f"give {named('emoji_as_labels')}."
             )
         if self.emoji_as_labels and not self.train:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-from dataclasses import replace
 
 import emoji
 import numpy as np
@@ -85,9 +84,7 @@ def test_a_log_that_cannot_teach_is_refused(tmp_path, messages, complaint):
         read_inputs(HybridConfig(train=tmp_path / "log.txt", emoji_as_labels=True))
 
 
-def test_a_log_adapts_chat_and_the_job_outlives_an_upgrade_of_the_emoji_package(
-    config, log, tmp_path, monkeypatch
-):
+def test_a_log_adapts_chat_and_the_job_outlives_an_upgrade_of_the_emoji_package(log, tmp_path, monkeypatch):
     bundled = tmp_path / "chat"
     (bundled / "messages").mkdir(parents=True)
     sad = ["funeral", "hospice", "overdose", "ambulance"]
@@ -98,7 +95,7 @@ def test_a_log_adapts_chat_and_the_job_outlives_an_upgrade_of_the_emoji_package(
     (bundled / "ranking.txt").write_text("😂 ❤️ 🍴", "utf-8")
     monkeypatch.setattr(chat, "CHAT", bundled)
     places = {"job_dir": tmp_path / "job", "export_dir": tmp_path / "export"}
-    config = replace(config, **places, train=("chat", log), emoji_as_labels=True, valid=None, heads="bag")
+    config = HybridConfig(**places, train=("chat", log), emoji_as_labels=True, heads="bag")
 
     result = classify(config)
     assert not unservable(result.export_path)
