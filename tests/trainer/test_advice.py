@@ -20,7 +20,7 @@ from trainer.task import app
         ("convert a.bin b.txt", "emojify convert --vectors a.bin"),
         ("similarity a.bin cup mug", "emojify similarity king queen --vectors FILE"),
         ("analogy a.bin a b c", "emojify analogy man king woman --vectors FILE"),
-        ("run --test my rows.csv", "needs quotes. See --help."),
+        ("evaluate --test my rows.csv", "needs quotes. See --help."),
         ("run --fine-tune false", "as in --FLAG=false."),
         ("run --trian rows.csv", "Did you mean --train? See --help."),
         ("clasify", ". See --help."),
