@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_curve
 
 from preprocessing.errors import UserError, named
 
@@ -55,8 +56,15 @@ def choose_threshold(
 
 
 def parting_threshold(scores: np.ndarray, wanted: np.ndarray) -> float:
-    """The one that best tells the `wanted` rows from the others, or 0 if there is only one kind."""
-    return choose_threshold(scores, wanted, wanted, None) if wanted.any() and not wanted.all() else 0.0
+    """The one that errs as often on the `wanted` rows as on the others, or 0 if there is only one kind.
+
+    The one with the fewest errors would differ much from seed to seed, since many come close to it.
+    """
+    if wanted.all() or not wanted.any():
+        return 0.0
+    others_answered, answered, falling = roc_curve(wanted, scores, drop_intermediate=False)
+    crossing = np.argmax(others_answered >= 1 - answered)
+    return float(np.append(falling, 0)[crossing : crossing + 2].mean())
 
 
 def abstention_table(

@@ -6,12 +6,19 @@ import pytest
 from preprocessing.errors import UserError
 from serving.saved_model import ExportedModel
 from tests.serving.stock_server import unservable
-from trainer.classifier.abstaining import choose_threshold
+from trainer.classifier.abstaining import choose_threshold, parting_threshold
 from trainer.stages.classify import classify
 
 SCORES = np.array([0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
 RIGHT = np.array([True, True, False, True, False, False])
 IN_SCOPE = np.ones(6, bool)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "threshold"), [(RIGHT, 0.65), (SCORES > 0.75, 0.75), (IN_SCOPE, 0), (~IN_SCOPE, 0)]
+)
+def test_the_parting_threshold_errs_as_often_on_each_kind_of_row(wanted, threshold):
+    assert parting_threshold(SCORES, wanted) == pytest.approx(threshold)
 
 
 # Four rows answered are 75% right, less a standard error of 22%. All six are 50% right, less 20%.

@@ -44,9 +44,13 @@ def test_the_loss_shares_a_row_between_its_emoji_and_a_grave_one_with_sympathy()
     assert float(task.keras_loss()(np.float32(targets), logits)) == pytest.approx(expected.mean(), rel=1e-5)
 
 
-def test_popular_emoji_have_a_quarter_of_every_row_but_a_grave_one():
-    task = Suggestion(["😂", "🎉", *SYMPATHY], popularity={"😂": 0.8, "🙏": 0.2})
-    shares = [[0.2, 0.75, 0.05, *[0] * 6], [0.2, 0, 0.05, *[0] * 4, 0.75, 0], [0, 0, *[0.06] * 5, 0, 0.7]]
+def test_popular_emoji_have_a_third_of_every_row_but_a_grave_one():
+    task = Suggestion(["😂", "🎉", *SYMPATHY], popularity={"😂": 0.9, "🙏": 0.1})
+    shares = [
+        [0.3, 2 / 3, 1 / 30, *[0] * 6],
+        [0.3, 0, 1 / 30, *[0] * 4, 2 / 3, 0],
+        [0, 0, *[0.06] * 5, 0, 0.7],
+    ]
     np.testing.assert_allclose(task.shares(task.targets([("🎉",), (), GRAVE])), shares, atol=1e-6)
 
 

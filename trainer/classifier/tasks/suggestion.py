@@ -24,7 +24,7 @@ _SYMPATHY_SHARE = 0.3
 _CAUTION = 4.0
 # Of any other row's target, by popularity. So the emoji that people use most fill the places that a message's
 # own words leave open, and do not push aside an emoji that they call for, as a shift of the logits would.
-_PRIOR_SHARE = 0.25
+_PRIOR_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
