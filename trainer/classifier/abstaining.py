@@ -63,7 +63,7 @@ def parting_threshold(scores: np.ndarray, wanted: np.ndarray) -> float:
     if wanted.all() or not wanted.any():
         return 0.0
     others_answered, answered, falling = roc_curve(wanted, scores, drop_intermediate=False)
-    crossing = np.argmax(others_answered >= 1 - answered)
+    crossing = np.abs(others_answered - (1 - answered)).argmin()
     return float(np.append(falling, 0)[crossing : crossing + 2].mean())
 
 
