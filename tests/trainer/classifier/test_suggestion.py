@@ -54,6 +54,11 @@ def test_popular_emoji_have_a_third_of_every_row_but_a_grave_one():
     np.testing.assert_allclose(task.shares(task.targets([("🎉",), (), GRAVE])), shares, atol=1e-6)
 
 
+def test_the_export_halves_the_favourites_odds_and_counts_a_grave_messages_four_times():
+    task = Suggestion(["🎉", "😂"], popularity={"😂": 0.9, "🎉": 0.1})
+    np.testing.assert_allclose(np.exp(task.objective_shift(np.zeros((1, 4)), "top_5")), [1, 0.5, 1, 4])
+
+
 def test_the_first_five_are_ranked_by_each_emojis_own_score():
     task = Suggestion(list("abcdefg"))
     probabilities = np.array([[0.16] * 5 + [0.1, 0.1], [0.05, 0.1, 0.1, 0.1, 0.1, 0.5, 0.05]])

@@ -25,6 +25,8 @@ _CAUTION = 4.0
 # Of any other row's target, by popularity. So the emoji that people use most fill the places that a message's
 # own words leave open, and do not push aside an emoji that they call for, as a shift of the logits would.
 _PRIOR_SHARE = 1 / 3
+# Of the most popular emoji's odds. With all of them it is the best answer to most messages that are unclear.
+_FAVOURITE_ODDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,10 @@ class Suggestion(SingleLabel):
 
     def objective_shift(self, logits: np.ndarray, objective: str) -> np.ndarray:
         shift = super().objective_shift(logits, objective)
-        shift[_GRAVE_COLUMN] = np.log(_CAUTION) if self.popularity else 0
+        shift[_GRAVE_COLUMN] = 0
+        if self.popularity:
+            shift[_GRAVE_COLUMN] = np.log(_CAUTION)
+            shift[self._popular.argmax()] += np.log(_FAVOURITE_ODDS)
         return shift
 
     def decision(self, probabilities: np.ndarray, targets: np.ndarray, objective: str) -> Decision:
