@@ -1,6 +1,7 @@
 """Raw messages, whose emoji are their labels."""
 
 import logging
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -15,9 +16,11 @@ from preprocessing.text.emoji_list import EmojiList
 
 logger = logging.getLogger(__name__)
 
+_STAMP = re.compile(r"\W{0,2}\d{1,4}(?:[./-]\d\d?[./-]|:)\d\d?")  # As chat apps' exports begin a line.
+
 
 def read_messages(path: str | Path, options: TableOptions, known: EmojiList) -> LabelledTexts:
-    """Each line or row without its emoji, labelled by a tuple of them. Its text may then be empty."""
+    """Each line or row that has more than emoji: without them, and labelled by a tuple of them."""
     return _labelled(path, [known.take_out(text) for text, _ in _limited_rows(path, options)])
 
 
@@ -52,8 +55,8 @@ def restricted(table: LabelledTexts, labels: Collection[str], source: str) -> La
     places = [at for at, found in enumerate(table.labels) if kept[at] or not found]
     if others := {each for found in table.labels for each in found} - allowed:
         logger.info(
-            f"{source}: {len(others):,} rare emoji are left out, "
-            f"and {len(table) - len(places):,} messages that have no other."
+            f"{source}: rare emoji, which are left out: {len(others):,}; "
+            f"messages that have no other: {len(table) - len(places):,}."
         )
     if not any(kept):
         raise UserError(f"No message of {source} has one of the model's emoji. Give more messages.")
@@ -88,4 +91,16 @@ def _labelled(path: str | Path, taken: list[tuple[str, tuple[str, ...]]]) -> Lab
             f"No message of {path} has an emoji. Check {named('text_column')} and {named('encoding')}. "
             "Excel's plain CSV writes an emoji as ??, so save a sheet as CSV UTF-8."
         )
-    return LabelledTexts([text for text, _ in taken], [labels for _, labels in taken])
+    every = LabelledTexts([text for text, _ in taken], [labels for _, labels in taken])
+    table = every.take([at for at, text in enumerate(every.texts) if text])
+    with_emoji = sum(map(bool, table.labels))
+    logger.info(
+        f"{path}: messages with emoji: {with_emoji:,}; with none: {len(table) - with_emoji:,}; "
+        f"with no text, which are left out: {len(every) - len(table):,}."
+    )
+    if sum(bool(_STAMP.match(text)) for text in table.texts) > len(table) / 2:
+        logger.warning(
+            f"Most messages of {path} begin with a date or a time. Remove those and the senders' names, "
+            "or the model learns them as words, and a name's emoji as a label."
+        )
+    return table

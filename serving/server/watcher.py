@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from preprocessing.errors import UserError
-from preprocessing.files.addresses import exists, list_files
+from preprocessing.files.addresses import exists, list_files, local_path
 from preprocessing.files.transfer import reporting_failure
 from serving.server.metrics import Metrics
 from serving.server.options import Options
@@ -38,6 +38,8 @@ class Watcher:
 
     async def start(self) -> None:
         base_path = self._options.model_base_path
+        if (local := local_path(base_path)) and local.is_file():
+            raise UserError(f"{base_path} is a file. --model_base_path is the folder that holds 1, 2...")
         await self.refresh()
         if self.current:
             return

@@ -1,7 +1,6 @@
 """The tables of an emoji suggester: the bundled set `chat`, a user's raw messages, or both."""
 
 import json
-import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,8 +16,6 @@ from preprocessing.text.emoji_list import EmojiList
 from trainer.classifier import chat
 from trainer.classifier.tasks.suggestion import Suggestion
 from trainer.configs.classify import ClassifyConfig, is_chat
-
-logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 LEAST_USES = 5
@@ -47,7 +44,7 @@ def read_emoji_tables(
 ) -> tuple[dict[str, LabelledTexts], Suggestion, dict[str, str]]:
     """The tables by their settings' names, the task that they set, and the digests of their files."""
     logs = [existing(name, "train") for name in config.train_files if not is_chat(name)]
-    log = _joined([_read_log(path, config, emoji) for path in logs])
+    log = _joined([read_messages(path, config, emoji) for path in logs])
     uses = Counter(label for labels in log.labels for label in labels)
     if config.uses_chat:
         repeats = min(max(_LOG_WEIGHT // max(len(log), 1), 1), _MOST_REPEATS)
@@ -63,17 +60,6 @@ def read_emoji_tables(
             answers = read_answers(existing(given, name), config, emoji, config.label_column)
             tables[name], digests[name] = restricted(answers, task.labels, given), digest([given])
     return tables, task, digests
-
-
-def _read_log(path: Path, config: ClassifyConfig, emoji: EmojiList) -> LabelledTexts:
-    every = read_messages(path, config, emoji)
-    log = every.take([at for at, text in enumerate(every.texts) if text])
-    with_emoji = sum(map(bool, log.labels))
-    logger.info(
-        f"{path}: {with_emoji:,} messages have emoji, {len(log) - with_emoji:,} have none, "
-        f"and {len(every) - len(log):,} have no other text and are left out."
-    )
-    return log
 
 
 def _joined(tables: Sequence[LabelledTexts]) -> LabelledTexts:

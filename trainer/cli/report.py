@@ -32,10 +32,8 @@ def show_scores(reports: Mapping[str, Mapping[str, Any]]) -> None:
     show_table(["", "Rows", *map(_HEADINGS.__getitem__, names)], rows)
 
     by_label = report["labels"]
-    lost = {label: (each["f1"] if each["rows"] else 1, -each["rows"]) for label, each in by_label.items()}
-    worst = set(
-        sorted(lost, key=lost.__getitem__)[: _MOST_LABELS if len(lost) <= _MOST_LABELS else _WORST_LABELS]
-    )
+    lost = {label: (each["f1"], -each["rows"]) for label, each in by_label.items() if each["rows"]}
+    worst = by_label if len(by_label) <= _MOST_LABELS else sorted(lost, key=lost.__getitem__)[:_WORST_LABELS]
     show_table(
         ["Label" if len(worst) == len(by_label) else "Worst labels", "Rows", "Precision", "Recall", "F1"],
         (

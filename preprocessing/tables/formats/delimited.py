@@ -196,7 +196,8 @@ def _check_is_table(source: Source, trial: Trial) -> None:
         raise UserError(
             f"{source.name} is not a table of texts and labels: it has no column for the label. "
             "A row needs a comma, a semicolon or a tab between the two. "
-            f"If each line is a label, a space and a text, give {named('delimiter', 'space')}."
+            f"If each line is a label, a space and a text, give {named('delimiter', 'space')}. "
+            f"To train on raw messages with emoji in them, give {named('emoji_as_labels')}."
         )
 
 

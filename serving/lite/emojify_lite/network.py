@@ -26,6 +26,10 @@ Arrays = dict[str, NDArray[Any]]
 
 class Network:
     def __init__(self, path: str, threads: int) -> None:
+        if Path(path).is_dir():
+            raise ModelError(
+                f"{path} is a folder. Name the file, such as a version's assets.extra/model.onnx."
+            )
         if not Path(path).is_file():
             raise ModelError(f"There is no file {path}. {_REMEDY}")
         options = onnxruntime.SessionOptions()

@@ -50,6 +50,28 @@ def test_a_table_and_a_text_file_give_the_same_messages(tmp_path):
         assert (table.texts, table.labels) == (["well, hello", "see you at 5, ok"], [("👋",), ()])
 
 
+@pytest.mark.parametrize("read", [read_messages, read_answers])
+def test_a_message_that_is_only_emoji_is_left_out(tmp_path, read):
+    (tmp_path / "log.txt").write_text("😂\nso good 😋\n", "utf-8")
+    table = read(tmp_path / "log.txt", TableOptions(), KNOWN)
+    assert (table.texts, list(table.rows)) == (["so good"], [2])
+
+
+@pytest.mark.parametrize(
+    ("start", "warns"),
+    [
+        ("12/03/2026, 10:02 - Ana: ", True),
+        ("[2026-03-12 10:02] ", True),
+        ("10:02 <ana> ", True),
+        ("2 ", False),
+    ],
+)
+def test_an_apps_export_with_its_times_gets_a_warning(tmp_path, caplog, start, warns):
+    (tmp_path / "log.txt").write_text(f"{start}so good 😋\n{start}see you\n", "utf-8")
+    read_messages(tmp_path / "log.txt", TableOptions(), KNOWN)
+    assert ("begin with a date or a time" in caplog.text) == warns
+
+
 def test_a_column_of_emoji_holds_the_answers_and_two_must_be_told_apart(tmp_path):
     path = tmp_path / "test.csv"
     path.write_text("text,emoji,other\nso good 😋,😋 🍕,👍\nso good 😋,🍕,👍\nno,,👍\n", "utf-8")

@@ -152,6 +152,8 @@ def test_a_foreign_newer_or_damaged_file_is_refused(file, tmp_path, changes, mes
 
 
 def test_a_missing_or_cut_file_is_refused(file, tmp_path):
+    with pytest.raises(ModelError, match="is a folder"):
+        Model(tmp_path)
     with pytest.raises(ModelError, match="There is no file"):
         Model(tmp_path / "cut.onnx")
     (tmp_path / "cut.onnx").write_bytes(file.read_bytes()[:-500])

@@ -110,6 +110,8 @@ def test_a_start_that_cannot_serve_names_the_cause(watch, tiny_export, tmp_path)
         watch(tmp_path / "typo")
     with pytest.raises(UserError, match="is one version"):
         watch(tiny_export / "1")
+    with pytest.raises(UserError, match="is a file"):
+        watch(tiny_export / "1" / "saved_model.pb")
     with pytest.raises(UserError, match="looks once"):
         watch(file_system_poll_wait_seconds=0)
     (tmp_path / "1").mkdir()

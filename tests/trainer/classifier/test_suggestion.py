@@ -69,8 +69,8 @@ def test_the_first_five_are_ranked_by_each_emojis_own_score():
 def test_raw_messages_teach_their_emoji_and_when_to_give_none(emojify, settings, log, tmp_path):
     flags = ["--vectors", settings["vectors"], "--heads", "pooled,ngrams", "--export-dir", "export"]
     printed = emojify("classify", "--train", log, "--emoji-as-labels", *flags).stderr
-    assert "37 messages have emoji, 12 have none, and 1 have no other text" in " ".join(printed.split())
-    assert "1 rare emoji are left out" in " ".join(printed.split())
+    assert "with emoji: 37; with none: 12; with no text, which are left out: 1." in " ".join(printed.split())
+    assert "rare emoji, which are left out: 1;" in " ".join(printed.split())
     with ExportedModel(tmp_path / "export") as model:
         answers = model.predict(["soup and pizza", "the meeting agenda"])
         assert model.labels == sorted(TOPICS)
