@@ -151,7 +151,8 @@ def _with_unlabelled(inputs: Inputs, config: HybridConfig, texts: Sequence[str] 
         texts = _read_sentences(config, "unlabelled")
     if (texts is None) != (config.teacher is None):
         raise UserError(
-            f"{named('teacher')} labels the sentences of {named('unlabelled')}. Give both, or neither."
+            f"{named('teacher')} names an encoder that labels the sentences of {named('unlabelled')}. "
+            "Give both, or neither."
         )
     if texts is None:
         return inputs

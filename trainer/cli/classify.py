@@ -11,14 +11,13 @@ from preprocessing.console import import_tensorflow_quietly, stdout
 from preprocessing.escaping import for_terminal
 from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.cli.report import percents, shortened, show_scores, show_table
+from trainer.cli.report import HEADINGS, percents, shortened, show_scores, show_table
 from trainer.configs.classify import ARCHITECTURES
 
 if TYPE_CHECKING:
     from trainer.stages.classify import ClassifyResult
 
 _HINT_ABOVE_BYTES = 5_000_000
-_SHRINK = ["--quantize", "--export-vocab", "5000"]
 _GROUP = "Classifier"
 CLASSIFY_FLAGS = selector_flag(
     ARCHITECTURES, "architecture", "hybrid adds pooled vectors and n-grams to an LSTM.", _GROUP
@@ -68,7 +67,7 @@ def show(result: "ClassifyResult") -> None:
         stdout.print("Ask, with no TensorFlow: emojify-lite", shlex.quote(result.onnx), '"A sentence"')
     if size > _HINT_ABOVE_BYTES and "shrinking" not in metrics:
         stdout.print(
-            "Shrink, with no new training: add", shlex.join([*_SHRINK, "--job-dir", str(result.job_dir)])
+            "Shrink, with no new training: add", shlex.join(["--quantize", "--job-dir", str(result.job_dir)])
         )
     if doubtful:
         stdout.print("Check the labels:", result.job_dir / "predictions.csv")
@@ -103,11 +102,12 @@ def _show_comparison(models: Mapping[str, Any], objective: str) -> None:
 
 def _show_shrinking(shrinking: Mapping[str, Any], exported_bytes: int) -> None:
     before, after = shrinking["before"], shrinking["after"]
+    names = [name for name in ("accuracy", "macro_f1", "calibration_error") if name in before]
     show_table(
-        [f"On the {shrinking['scored_on']} rows", "Size", "Accuracy", "Macro-F1"],
+        [f"On the {shrinking['scored_on']} rows", "Size", *map(HEADINGS.__getitem__, names)],
         [
-            ["Whole", _megabytes(before["bytes"]), *percents(before, "accuracy", "macro_f1")],
-            ["As exported", _megabytes(exported_bytes), *percents(after, "accuracy", "macro_f1")],
+            ["Whole", _megabytes(before["bytes"]), *percents(before, *names)],
+            ["As exported", _megabytes(exported_bytes), *percents(after, *names)],
         ],
     )
 

@@ -13,7 +13,7 @@ _MOST_LABELS = 30
 _WORST_LABELS = 10  # Where there are more.
 _MOST_MISTAKES = 5
 _LONGEST_TEXT = 70
-_HEADINGS = {
+HEADINGS = {
     "accuracy": "Accuracy",
     "micro_f1": "Micro-F1",
     "macro_f1": "Macro-F1",
@@ -26,10 +26,10 @@ _HEADINGS = {
 def show_scores(reports: Mapping[str, Mapping[str, Any]]) -> None:
     """A row for each named report, then the last one's baseline, labels, mistakes and thresholds."""
     *_, report = reports.values()
-    names = [name for name in _HEADINGS if name in report]
+    names = [name for name in HEADINGS if name in report]
     rows = [[title, f"{each['rows']:,}", *_with_spread(each, names)] for title, each in reports.items()]
     rows.append([f"Always {report['majority']['label']}", "", *_with_spread(report["majority"], names)])
-    show_table(["", "Rows", *map(_HEADINGS.__getitem__, names)], rows)
+    show_table(["", "Rows", *map(HEADINGS.__getitem__, names)], rows)
 
     by_label = report["labels"]
     lost = {label: (each["f1"], -each["rows"]) for label, each in by_label.items() if each["rows"]}

@@ -87,5 +87,6 @@ def _explaining_failure(name: str, revision: str | None) -> Iterator[None]:
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise UserError(
             f"{name} is not a folder, and could not be downloaded from Hugging Face ({cause}). Check the "
-            "name and the network, or download the model on another machine and give its folder."
+            f"network and the name, which is like {ENGLISH}, or download the model on another machine and "
+            "give its folder."
         ) from error

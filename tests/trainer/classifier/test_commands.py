@@ -176,7 +176,7 @@ def test_a_killed_job_goes_on_and_is_exported_smaller(settings, tmp_path, capsys
     assert read_card(result.export_path)["vocabulary"]["words"] == 1001
     assert not unservable(result.export_path)
     show(result)
-    assert "As exported" in capsys.readouterr().out
+    assert "Calibration error" in capsys.readouterr().out.partition("Size")[2].partition("As exported")[0]
 
 
 def test_a_model_of_joined_columns_warns_where_a_file_is_read_without_them(config, tmp_path, caplog):

@@ -158,6 +158,7 @@ def test_fine_tuning_moves_a_copy_and_a_stopped_run_ends_as_a_whole_one(config, 
         whole = fit(data, config, CheckpointStore(Path(tmp_path, "whole")), lambda head, split: [watcher])
         resumed = fit(data, config, CheckpointStore(stopped))
     assert "Fine-tuning the encoder takes about 1 min" in caplog.text
+    assert "seldom gains on so few rows" in caplog.text
     assert "Resuming the encoder head after epoch 1" in caplog.text
     tuned = whole.model.logit_layers[0].encoder.encode(UNSEEN)
     assert np.abs(tuned - frozen).max() > 0.01

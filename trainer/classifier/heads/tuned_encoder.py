@@ -11,6 +11,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.errors import named
 from serving.saved_model import text_tensor
 from trainer.classifier.annealing import RiseAndFall
 from trainer.classifier.data import batches
@@ -27,6 +28,7 @@ from trainer.encoders.tokenizer import PADDING
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 32
+_FEW_ROWS = 500
 _FIRST_PENALTY = 1.0
 _PASSES_IN_A_STEP = 4.5  # What a training step costs, in forward passes over the same rows.
 
@@ -57,6 +59,11 @@ class TunedEncoderHead(NetworkHead):
         network = keras.Model(ids, self.logits.dense(encoder.body(ids + PADDING)))
         super().__init__(problem, network, _padded_with_zeros(encoder, problem.rows.texts), schedule)
         self._announce_time()
+        if problem.splits.training_rows < _FEW_ROWS:
+            logger.warning(
+                "Fine-tuning seldom gains on so few rows, and few are held out to score it. "
+                f"Try the same without {named('fine_tune_encoder')}."
+            )
 
     def held_out(self) -> HeldOut:
         problem = self.problem
