@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,12 +44,20 @@ def to_onnx(function: Callable[[Tensors], Tensors], inputs: Mapping[str, tf.Tens
                 output_names=fetches,
                 tensors_to_rename=tensor_names_from_structed(traced, feeds, fetches),
             )
+    converted.update_proto = partial(_update_all_but_weights, converted)
     _drop_whole_slices(converted)
     converted = optimizer.optimize_graph(converted, catch_errors=False)
     _fold_shapes_of_weights(converted)
     model = optimizer.optimize_graph(converted, catch_errors=False).make_model("", graph_name="emojify")
     del model.opset_import[1:]  # It also asks for ai.onnx.ml, which we do not use and a runtime may lack.
     return model
+
+
+def _update_all_but_weights(graph: Any, storage: Any = None) -> None:
+    """tf2onnx's own rewrites every weight after each of some 90 passes, and protobuf frees no old copy."""
+    for node in graph.get_nodes():
+        if not node.is_const():
+            node.update_proto(storage)
 
 
 def _keep_selections(graph: Any, nodes: list[Any]) -> list[Any]:
