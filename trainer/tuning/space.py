@@ -31,8 +31,8 @@ class Space:
         # None leaves a choice to the stage. keras-tuner wants one type, and 1 may stand for 1.0.
         first = {name: type(choices[name][0])(value) for name, value in start.items() if value is not None}
         if not first:
-            given = ", ".join(map(named, choices)) or named("heads")
-            raise UserError(f"Nothing is left to search. Leave out one of {given}.")
+            given = f"one of {', '.join(map(named, choices))}" if choices else named("heads")
+            raise UserError(f"Nothing is left to search. Leave out {given}.")
         return cls({name: sorted({*choices[name], value}) for name, value in first.items()}, first)
 
     def describe(self) -> dict[str, str]:
