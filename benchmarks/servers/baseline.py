@@ -33,7 +33,8 @@ def main(version_folder: str, port: str) -> None:
         return JSONResponse({"predictions": rows})
 
     app = Starlette(routes=[Route("/v1/models/emojify:predict", predict, methods=["POST"])])
-    uvicorn.run(app, host="127.0.0.1", port=int(port), log_level="warning", access_log=False)
+    # The benchmark's connection idles while the other servers take their turns.
+    uvicorn.run(app, port=int(port), log_level="warning", access_log=False, timeout_keep_alive=75)
 
 
 if __name__ == "__main__":
