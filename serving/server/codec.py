@@ -186,6 +186,19 @@ def encode_reply(outputs: Arrays, signature: Signature, in_rows: bool) -> bytes:
     if in_rows and row_count(outputs) is None:
         raise RestError("The outputs do not share a first dimension, so ask with 'inputs', not 'instances'.")
     columns = {name: _json_value(name, array, signature.outputs[name]) for name, array in outputs.items()}
+    reply = _dumped(columns, in_rows)
+    if b"null" in reply:  # Searching the reply costs less than checking each array.
+        odd = (
+            name
+            for name, array in outputs.items()
+            if array.dtype.kind == "f" and not np.isfinite(array).all()
+        )
+        if spelled := {name: _spelled_out(outputs[name][()]) for name in odd}:
+            reply = _dumped(columns | spelled, in_rows)
+    return reply
+
+
+def _dumped(columns: dict[str, Any], in_rows: bool) -> bytes:
     answer: Any = columns
     if len(columns) == 1:
         (answer,) = columns.values()
@@ -201,8 +214,6 @@ def _json_value(name: str, array: NDArray[Any], tensor: Tensor) -> Any:
         raise RestError(f"Output '{name}' is {tensor.dtype}, which JSON cannot carry.")
     if tensor.dtype == "string":
         return _strings(array.tolist(), as_b64=name.endswith("_bytes"))
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        return _spelled_out(array[()])
     return np.ascontiguousarray(array) if array.ndim else array[()]
 
 
