@@ -10,7 +10,7 @@ import resource
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import httptools
 from uvicorn.protocols.http.flow_control import FlowControl
@@ -74,6 +74,24 @@ class _Flow(FlowControl):
     def resume_reading(self) -> None:
         if not self.unparsed:
             super().resume_reading()
+
+
+class _JoinedWrites:
+    """One reply's transport. uvicorn writes the head and the body apart, at a system call each."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(self._head + data if self._head else data)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 class Connection(HttpToolsProtocol):
@@ -167,6 +185,8 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             super().on_headers_complete()
             self._unanswered.append(self.cycle)
+            if self.scope["method"] == "POST":  # The reply to a HEAD has no body to wait for.
+                self.cycle.transport = cast(asyncio.Transport, _JoinedWrites(self.transport))
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
