@@ -187,15 +187,14 @@ def encode_reply(outputs: Arrays, signature: Signature, in_rows: bool) -> bytes:
         raise RestError("The outputs do not share a first dimension, so ask with 'inputs', not 'instances'.")
     columns = {name: _json_value(name, array, signature.outputs[name]) for name, array in outputs.items()}
     reply = _dumped(columns, in_rows)
-    if b"null" in reply:  # Searching the reply costs less than checking each array.
-        odd = (
-            name
-            for name, array in outputs.items()
-            if array.dtype.kind == "f" and not np.isfinite(array).all()
-        )
-        if spelled := {name: _spelled_out(outputs[name][()]) for name in odd}:
-            reply = _dumped(columns | spelled, in_rows)
-    return reply
+    if b"null" not in reply:  # orjson's NaN and Infinity. One search costs less than checking each array.
+        return reply
+    spelled = {
+        name: _spelled_out(array[()])
+        for name, array in outputs.items()
+        if array.dtype.kind == "f" and not np.isfinite(array).all()
+    }
+    return _dumped(columns | spelled, in_rows) if spelled else reply
 
 
 def _dumped(columns: dict[str, Any], in_rows: bool) -> bytes:
