@@ -13,6 +13,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from serving.server.connections import IDLE_SECONDS
+
 
 def main(version_folder: str, port: str) -> None:
     model = tf.saved_model.load(version_folder)
@@ -33,8 +35,14 @@ def main(version_folder: str, port: str) -> None:
         return JSONResponse({"predictions": rows})
 
     app = Starlette(routes=[Route("/v1/models/emojify:predict", predict, methods=["POST"])])
-    # The benchmark's connection idles while the other servers take their turns.
-    uvicorn.run(app, port=int(port), log_level="warning", access_log=False, timeout_keep_alive=75)
+    uvicorn.run(
+        app,
+        host="127.0.0.1",
+        port=int(port),
+        log_level="warning",
+        access_log=False,
+        timeout_keep_alive=IDLE_SECONDS,  # The benchmark's connection idles during the other servers' turns.
+    )
 
 
 if __name__ == "__main__":
