@@ -34,7 +34,15 @@ class EmbedConfig(StageConfig):
     init_vectors: str | None = path_setting(
         "Vectors to continue from, such as starter. Their words stay, and new words join them."
     )
+    adapt: float | None = setting(
+        "How far the words of --init-vectors may move: 0 holds them still, and 1 lets the new text decide.",
+        0.5,
+        at_least=0,
+        at_most=1,
+        unrecorded=None,
+    )
 
+    phrases: bool = setting("Join words that belong together, such as direct_debit, into one word.", False)
     min_count: int = setting("Leave out words seen fewer times.", 5, at_least=1)
     max_vocab: int | None = setting("Keep at most this many of the most frequent words.", None, at_least=2)
     coverage: float = setting(
