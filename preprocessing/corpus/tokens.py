@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
 from preprocessing.console import progress_bar
 from preprocessing.corpus.interner import LINE_END, Interner, token_too_long
@@ -18,7 +17,6 @@ from preprocessing.files.atomic import replacing
 from preprocessing.native import Ints, Longs
 from preprocessing.resources import Resources, require_disk
 from preprocessing.text.rules import Tokenizer
-from preprocessing.tokenizer import standardize
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +73,7 @@ def scan(chunks: Iterable[str], tokenizer: Tokenizer, folder: Path, resources: R
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "ids").open("wb") as file, progress_bar() as bar:
         task = bar.add_task("Reading the corpus", total=None)
-        for text in _standardized(chunks, tokenizer, resources.threads):
+        for text in _standardized(chunks, tokenizer):
             file.write(interner.add(text).data)
             remedy = f"use {named('tokenizer')} standard or a cleaner corpus"
             resources.require_memory(2 * interner.nbytes, "The table of distinct tokens", remedy)
@@ -156,21 +154,11 @@ def _choose_words(interner: Interner, limits: VocabularyLimits) -> tuple[Longs, 
     return numbers[chosen[:size]], candidates.take(chosen[:size])
 
 
-def _standardized(chunks: Iterable[str], tokenizer: Tokenizer, threads: int) -> Iterator[bytes]:
-    failures: list[Exception] = []
-
-    def blocks() -> Iterator[str]:
-        # tf.data would wrap a reader's message in an op's error and a traceback.
-        try:
-            yield from _whole_tokens(chunks, han_stands_alone=tokenizer.name == "standard")
-        except (UserError, OSError) as error:
-            failures.append(error)
-
-    dataset = tf.data.Dataset.from_generator(blocks, output_signature=tf.TensorSpec([], tf.string))
-    dataset = dataset.map(lambda text: standardize(text, tokenizer), num_parallel_calls=min(threads, 8))
-    yield from dataset.prefetch(2).as_numpy_iterator()
-    if failures:
-        raise failures[0]
+def _standardized(chunks: Iterable[str], tokenizer: Tokenizer) -> Iterator[bytes]:
+    for text in _whole_tokens(chunks, han_stands_alone=tokenizer.name == "standard"):
+        for step in tokenizer.steps:
+            text = step.apply(text)
+        yield text.encode()
 
 
 def _whole_tokens(chunks: Iterable[str], han_stands_alone: bool) -> Iterator[str]:
