@@ -2,18 +2,19 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.errors import UserError
+from preprocessing.text.phrases import JOINER
 from preprocessing.text.rules import Tokenizer
 
 Matrix = NDArray[np.float32]
 
-_STANDARD = Tokenizer("standard")
+STANDARD = Tokenizer("standard")
 
 
 class UnknownWordError(UserError):
@@ -71,43 +72,73 @@ class WordVectors:
         """The same vectors under a tokeniser's spellings. Of words that become one, the first is kept."""
         return self._respelled(Tokenizer.of(tokenizer).normalize_words(self.words))
 
+    def with_words(self, words: Iterable[str]) -> "WordVectors":
+        """Plain vectors of the same words, and of those of `words` that can be composed from subwords."""
+        return self
+
     def row(self, word: str) -> int:
         """The row of `word` or, failing that, of the first word that the standard tokeniser spells alike."""
-        for spelling in (word, unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)):
-            if spelling in self._rows:
-                return self._rows[spelling]
-        if (normal := _STANDARD.normalize_word(word)) in self._normal_rows:
-            return self._normal_rows[normal]
-        raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {self._suggest(normal)}")
+        if (row := self._find(word)) is None:
+            raise self._unknown(word)
+        return row
+
+    def vector(self, word: str) -> Matrix:
+        """The vector that the queries use for `word`: that of its `row`, or else one from its subwords."""
+        if (row := self._find(word)) is not None:
+            return self.matrix[row]
+        if not (guess := self._guessed([word])[0]).any():
+            raise self._unknown(word)
+        return guess
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of the angle between two words' vectors."""
-        a, b = unit_rows(self.matrix[[self.row(first), self.row(second)]])
+        a, b = self._units([first, second])
         return float(a @ b)
 
     def neighbors(self, word: str, k: int = 10) -> list[tuple[str, float]]:
         """The `k` other words that are nearest to `word`, each with its cosine, nearest first."""
-        row = self.row(word)
-        return self._nearest(self.matrix[row], k, excluded=[row])
+        return self._nearest(self.vector(word), k, [word])
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[tuple[str, float]]:
         """`a` is to `b` as `c` is to what? The `k` other words nearest to `b - a + c`, at unit length."""
-        rows = [self.row(a), self.row(b), self.row(c)]
-        unit_a, unit_b, unit_c = unit_rows(self.matrix[rows])
-        return self._nearest(unit_b - unit_a + unit_c, k, excluded=rows)
+        unit_a, unit_b, unit_c = self._units([a, b, c])
+        return self._nearest(unit_b - unit_a + unit_c, k, [a, b, c])
+
+    def _find(self, word: str) -> int | None:
+        for typed in (word, JOINER.join(word.split())):
+            for spelling in (typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed)):
+                if spelling in self._rows:
+                    return self._rows[spelling]
+        normal = STANDARD.normalize_word(word)
+        return self._normal_rows.get(normal, self._normal_rows.get(JOINER.join(normal.split())))
+
+    def _guessed(self, words: Sequence[str]) -> Matrix:
+        """Vectors for words that have no row. Zeros stand for none."""
+        return np.zeros((len(words), self.dim), np.float32)
+
+    def _unknown(self, word: str) -> UnknownWordError:
+        close = self._suggest(JOINER.join(STANDARD.normalize_word(word).split()))
+        return UnknownWordError(f"{word!r} is not among the {len(self):,} words. {close}")
+
+    def _units(self, words: Sequence[str]) -> Matrix:
+        return unit_rows(np.stack([self.vector(word) for word in words]))
 
     def _respelled(self, words: list[str]) -> "WordVectors":
         if words == self.words:
             return self
         rows = first_rows(words)
-        return WordVectors(list(rows), self.matrix[list(rows.values())])
+        return self._renamed(list(rows), list(rows.values()))
 
-    def _nearest(self, target: Matrix, k: int, excluded: list[int]) -> list[tuple[str, float]]:
+    def _renamed(self, words: list[str], rows: list[int]) -> "WordVectors":
+        return WordVectors(words, self.matrix[rows])
+
+    def _nearest(self, target: Matrix, k: int, asked: Iterable[str]) -> list[tuple[str, float]]:
         if k < 1:
             raise UserError(f"The number of words to show must be at least 1, but it is {k}.")
+        excluded = list({row for word in asked if (row := self._find(word)) is not None})
         cosines = self.matrix @ unit_rows(target[np.newaxis])[0] / self._lengths
         cosines[excluded] = -np.inf
-        k = min(k, len(self) - len(set(excluded)))
+        k = min(k, len(self) - len(excluded))
         best = np.flatnonzero(cosines >= np.partition(cosines, -k)[-k])
         best = best[np.argsort(-cosines[best], kind="stable")[:k]]  # A tie goes to the more frequent word.
         return [(self.words[row], float(cosines[row])) for row in best]
@@ -125,7 +156,7 @@ class WordVectors:
 
     @cached_property
     def _normal_rows(self) -> dict[str, int]:
-        return first_rows(_STANDARD.normalize_words(self.words))
+        return first_rows(STANDARD.normalize_words(self.words))
 
 
 def first_rows(words: Sequence[str]) -> dict[str, int]:
