@@ -9,6 +9,8 @@ from preprocessing.files import downloads
 from preprocessing.files.reading import check_encoding, open_member
 from preprocessing.vectors.binary_format import read_binary
 from preprocessing.vectors.collector import Header
+from preprocessing.vectors.fasttext.layout import MAGIC
+from preprocessing.vectors.fasttext.reading import read_fasttext
 from preprocessing.vectors.text_format import read_text
 from preprocessing.vectors.word_vectors import WordVectors
 
@@ -16,7 +18,6 @@ STARTER = "starter"
 _STARTER_FILE = Path(__file__).parents[2] / "trainer" / "data" / "starter-vectors.vec.xz"
 
 _OTHER_FILES = {
-    rb"\xba\x16\x4f\x2f": "is a fastText model, not a file of vectors. Use the .vec file that comes with it.",
     rb"\x80[\2-\5]": (
         "is a Python pickle, which can run code and is not opened. "
         "If it is a gensim model that you trust, save it there with save_word2vec_format."
@@ -47,9 +48,10 @@ def locate_vectors(source: str | Path) -> Path:
 
 
 def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: str = "utf-8") -> WordVectors:
-    """Read GloVe text, word2vec text or binary, or fastText .vec: plain, compressed or in a zip.
+    """Read GloVe text, word2vec text or binary, or fastText .vec or .bin: plain, compressed or in a zip.
 
     With `max_vocab`, reading stops after that many rows. A repeated word keeps its first vector.
+    A fastText model is always in UTF-8, and gives `SubwordVectors` if it has character n-grams.
     """
     if max_vocab is not None and max_vocab < 1:
         raise UserError(f"{named('max_vocab')} must be at least 1, but it is {max_vocab}.")
@@ -61,6 +63,8 @@ def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: 
         for signature, what in _OTHER_FILES.items():
             if re.match(signature, head):
                 raise UserError(f"{member.name} {what}")
+        if member.head.startswith(MAGIC):
+            return read_fasttext(member, max_vocab)
         if header := _binary_header(member.head):
             return read_binary(member, header, max_vocab, encoding)
         return read_text(member, max_vocab, encoding)
@@ -69,7 +73,7 @@ def read_vectors(source: str | Path, *, max_vocab: int | None = None, encoding: 
 def holds_vectors(head: bytes) -> bool:
     """Whether a file that starts so is surely one of vectors, and no prose."""
     first, _, body = head.removeprefix(codecs.BOM_UTF8).partition(b"\n")
-    if _binary_header(head) and re.search(rb"[\0-\x08]", body[:2000]):
+    if head.startswith(MAGIC) or (_binary_header(head) and re.search(rb"[\0-\x08]", body[:2000])):
         return True
     return bool(_TWO_ROWS.match(body if Header.parse(first.decode("latin-1")) else head))
 

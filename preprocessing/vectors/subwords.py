@@ -20,6 +20,7 @@ Model = Literal["skipgram", "cbow"]
 
 _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 _HASHES_AT_ONCE = 1 << 18
+_FEW_NGRAMS = 1000
 _SUMS_AT_ONCE = 1 << 20
 _LEAST_SLICE_NUMBERS = 1 << 22
 
@@ -125,7 +126,8 @@ class SubwordVectors(WordVectors):
     def composed(self, words: Sequence[str]) -> Matrix:
         """Each word's vector from its n-grams alone. A word that is too short to have any gets zeros."""
         sums = np.zeros((len(words), self.dim), np.float32)
-        sums /= np.maximum(1, add_ngram_rows(sums, words, self.ngrams, self.bucket_rows))
+        counts = add_ngram_rows(sums, words, self.ngrams, self.bucket_rows)
+        sums /= np.maximum(1, counts)
         return sums
 
     def own_rows(self) -> Matrix:
@@ -166,7 +168,7 @@ def add_ngram_rows(sums: Matrix, words: Sequence[str], ngrams: Ngrams, table: Bu
     The table is read once, in order, and in slices whose size follows that of `sums`.
     """
     starts, ids = ngrams.buckets_of(words)
-    if len(words) == 1 and len(ids):
+    if len(words) == 1 and 0 < len(ids) <= _FEW_NGRAMS:
         sums += table[ids].sum(axis=0)
     elif len(ids):
         _add_in_slices(sums, starts, ids, table)
@@ -184,7 +186,7 @@ def _add_in_slices(sums: Matrix, starts: Starts, ids: Ids, table: BucketRows) ->
     for first in range(0, len(sums), height):
         bounds = starts[first : first + height + 1]
         columns = column_of[ids[bounds[0] : bounds[-1]]]
-        parts = np.ones(len(columns), np.int8), columns, (bounds - bounds[0]).astype(np.int32)
+        parts = np.ones(len(columns), np.float32), columns, (bounds - bounds[0]).astype(np.int32)
         blocks.append((sums[first : first + height], csr_array(parts, shape=(len(bounds) - 1, len(used)))))
     width = max(_LEAST_SLICE_NUMBERS // sums.shape[1], len(sums) // 8)
     for first in range(0, len(used), width):

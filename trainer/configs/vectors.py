@@ -28,7 +28,9 @@ class NeighborsConfig(VectorFileConfig):
 @dataclass(frozen=True, kw_only=True)
 class ConvertConfig(VectorFileConfig):
     output: str = path_setting(
-        ".bin is word2vec binary, .vec word2vec text, .txt GloVe text.", MISSING, "write"
+        ".bin is word2vec binary, .vec word2vec text, .txt GloVe text, .fasttext.bin a fastText model.",
+        MISSING,
+        "write",
     )
 
 

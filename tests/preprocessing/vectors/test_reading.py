@@ -145,7 +145,7 @@ def test_rows_that_straddle_blocks_stay_whole(read, form):
     ("data", "message"),
     [
         (b"", "holds no vectors"),
-        (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"fastText model.*\.vec"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "cut off fastText model"),
         (pickle.dumps({"cat": [1.0]}), "pickle.*save_word2vec_format"),
         (b"\n<!DOCTYPE html>\n<html>404 Not Found", "web page"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
