@@ -49,7 +49,11 @@ _SEPARATE = Step("punctuation, emoji and Han", "replace", _STANDS_ALONE, r" \0 "
 
 @dataclass(frozen=True)
 class Rules:
-    """`text` leaves ASCII white space between the tokens. `word` respells a word of a vocabulary."""
+    """`text` leaves ASCII white space between the tokens. `word` respells a word of a vocabulary.
+
+    A corpus is cut at ASCII white space and around each Han character first, and its pieces then go through
+    `text`. So no step may look across such a cut, or add or remove a line break.
+    """
 
     text: tuple[Step, ...]
     word: tuple[Step, ...]
@@ -88,6 +92,15 @@ class Tokenizer:
     @property
     def steps(self) -> tuple[Step, ...]:
         return RULES[self.name, self.version].text
+
+    @property
+    def splits_at_nul(self) -> bool:
+        return _NUL in self.steps
+
+    @property
+    def only_splits(self) -> bool:
+        """Whether the tokens are just what stands between white space, and perhaps NULs."""
+        return set(self.steps) <= {_NUL}
 
     def normalize_word(self, word: str) -> str:
         """A vocabulary's word as this tokeniser spells it in a text. The word is not cut into tokens.
