@@ -1,7 +1,6 @@
 """A corpus as a file of token ids, with its vocabulary."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from preprocessing.console import progress_bar
-from preprocessing.corpus.interner import LINE_END, Interner, token_too_long
+from preprocessing.corpus.cutting import numbered
+from preprocessing.corpus.interner import LINE_END, Interner, add_counts, grown
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
-from preprocessing.native import Ints, Longs
+from preprocessing.native import Ints, Longs, bare_kernel
 from preprocessing.resources import Resources, require_disk
 from preprocessing.text.rules import Tokenizer
 
@@ -23,9 +23,7 @@ logger = logging.getLogger(__name__)
 UNKNOWN_WORD = "UNK"
 _DROPPED = -2
 _IDS_AT_ONCE = 1 << 21
-_LONGEST_RUN = 1 << 20
-_UP_TO_LAST_SPACE = re.compile(r".*[ \t-\r]", re.DOTALL)
-_UP_TO_LAST_HAN = re.compile(r".*[\u4e00-\u9fa5]", re.DOTALL)
+_IDS_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -69,19 +67,21 @@ class Tokens:
 
 def scan(chunks: Iterable[str], tokenizer: Tokenizer, folder: Path, resources: Resources) -> None:
     """Tokenise the text once, and keep in `folder` all that `select` needs to choose any vocabulary."""
-    interner = Interner()
+    interner, counts = Interner(), np.empty(0, np.int64)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "ids").open("wb") as file, progress_bar() as bar:
         task = bar.add_task("Reading the corpus", total=None)
-        for text in _standardized(chunks, tokenizer):
-            file.write(interner.add(text).data)
+        for ids in numbered(chunks, tokenizer, interner, resources.memory):
+            file.write(ids.data)
+            counts = grown(counts, len(counts), interner.size - len(counts))
+            add_counts(ids, counts)
             remedy = f"use {named('tokenizer')} standard or a cleaner corpus"
-            resources.require_memory(2 * interner.nbytes, "The table of distinct tokens", remedy)
+            resources.require_memory(interner.peak_bytes, "The table of distinct tokens", remedy)
             bar.update(task, description=f"Reading the corpus: {file.tell() // 4:,} tokens")
     if not interner.size:
         raise UserError(f"The corpus has no words. Give {named('corpus')} some text.")
     with replacing(folder / "types.npz") as partial:
-        interner.save(partial)
+        interner.save(partial, counts[: interner.size])
 
 
 def is_scanned(folder: Path) -> bool:
@@ -90,16 +90,16 @@ def is_scanned(folder: Path) -> bool:
 
 def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
     """Choose the vocabulary, and write the corpus in its ids without the other words."""
-    interner = Interner.load(scanned / "types.npz")
-    numbers, vocabulary = _choose_words(interner, limits)
+    interner, counts = Interner.load(scanned / "types.npz")
+    numbers, vocabulary = _choose_words(interner, counts, limits)
     if len(vocabulary) + limits.keep_unknown < 2:
         raise UserError(
             "The vocabulary would hold only one word, which leaves nothing to learn. "
             f"Give more text, lower {named('min_count')} or raise {named('coverage')}."
         )
-    total, covered = interner.counts.sum(), vocabulary.counts.sum()
+    total, covered = counts.sum(), vocabulary.counts.sum()
     logger.info(f"{total:,} tokens; {len(vocabulary):,} words cover {covered / total:.1%} of them")
-    if interner.counts[interner.counts < limits.min_count].sum() > total / 2:
+    if counts[counts < limits.min_count].sum() > total / 2:
         logger.warning(
             f"The corpus is small: most of its tokens are of words seen fewer than {limits.min_count} times, "
             f"which get no vector. Give more text, or lower {named('min_count')}."
@@ -115,9 +115,8 @@ def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
     require_disk(folder, 4 * len(Tokens(scanned)), "The corpus's token ids")
     last_id, has_pair = LINE_END, False
     with (folder / "ids").open("wb") as file:
-        for piece in Tokens(scanned).pieces():
-            ids = new_ids[piece]
-            ids = ids[ids != _DROPPED]
+        for piece in Tokens(scanned).pieces(_IDS_IN_CACHE):
+            ids = piece[: _renumber(piece, new_ids)]
             file.write(ids.data)
             if not has_pair:
                 joined = np.r_[last_id, ids]
@@ -132,9 +131,8 @@ def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
     return Tokens(folder)
 
 
-def _choose_words(interner: Interner, limits: VocabularyLimits) -> tuple[Longs, Vocabulary]:
+def _choose_words(interner: Interner, counts: Longs, limits: VocabularyLimits) -> tuple[Longs, Vocabulary]:
     """The interner's numbers of the chosen words, and those words, most frequent first."""
-    counts = interner.counts
     if counts.max() < limits.min_count:
         raise UserError(
             f"{named('min_count')} is {limits.min_count}, "
@@ -154,24 +152,11 @@ def _choose_words(interner: Interner, limits: VocabularyLimits) -> tuple[Longs, 
     return numbers[chosen[:size]], candidates.take(chosen[:size])
 
 
-def _standardized(chunks: Iterable[str], tokenizer: Tokenizer) -> Iterator[bytes]:
-    for text in _whole_tokens(chunks, han_stands_alone=tokenizer.name == "standard"):
-        for step in tokenizer.steps:
-            text = step.apply(text)
-        yield text.encode()
-
-
-def _whole_tokens(chunks: Iterable[str], han_stands_alone: bool) -> Iterator[str]:
-    """Move each cut between chunks back to the end of a token."""
-    rest = ""
-    for chunk in chunks:
-        text = rest + chunk
-        head = _UP_TO_LAST_SPACE.match(text)
-        if han_stands_alone:
-            head = _UP_TO_LAST_HAN.match(text, head.end() if head else 0) or head
-        cut = head.end() if head else 0
-        yield text[:cut]
-        rest = text[cut:]
-        if len(rest) > _LONGEST_RUN:
-            raise token_too_long(rest[:30])
-    yield rest
+@bare_kernel
+def _renumber(ids: Ints, new_ids: Ints) -> int:
+    """In place, and without the ids that are dropped. Returns how many are left."""
+    kept = np.uint64(0)
+    for place in range(len(ids)):
+        ids[kept] = new_id = new_ids[ids[place]]
+        kept += np.uint64(new_id != _DROPPED)
+    return int(kept)
