@@ -2,22 +2,27 @@
 
 import glob
 import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from preprocessing.corpus import mediawiki
 from preprocessing.errors import UserError, named
 from preprocessing.files import downloads
-from preprocessing.files.reading import CHUNK_BYTES, Member, is_clutter, members
+from preprocessing.files.reading import CHUNK_BYTES, Member, check_encoding, is_clutter, members
 from preprocessing.tables.options import TableOptions
 from preprocessing.tables.source import Source, Wanted
 from preprocessing.tables.table import table_of
 from preprocessing.vectors.reading import holds_vectors
 
+if TYPE_CHECKING:
+    from preprocessing.resources import Resources
+
 __all__ = ["find_sources", "read_chunks"]
 
 logger = logging.getLogger(__name__)
+
+_DUMP_START = re.compile(r"\ufeff?\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 
 
 def find_sources(specs: Sequence[str | Path]) -> list[Path]:
@@ -55,36 +60,51 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def read_chunks(
-    paths: Iterable[str | Path], *, encoding: str = "utf-8", text_column: Any = None, **options: Any
+    paths: Iterable[str | Path],
+    *,
+    encoding: str = "utf-8",
+    text_column: Any = None,
+    resources: "Resources | None" = None,
+    **options: Any,
 ) -> Iterator[str]:
     """The text of all files, in pieces of at most about CHUNK_BYTES characters that are cut anywhere.
 
     Lines end with "\\n", and so does each file, archive member, article and row.
     `options` are the other settings of `TableOptions`, such as `delimiter`.
+    With `resources`, a MediaWiki dump is read on several cores.
     """
     wanted = Wanted("corpus", TableOptions(encoding=encoding, text_column=text_column, **options))
     for path in paths:
         for member in members(path):
             chunk = "\n"
-            for chunk in _member_chunks(member, wanted):
+            for chunk in _member_chunks(member, wanted, resources):
                 yield chunk
             if not chunk.endswith("\n"):
                 yield "\n"
 
 
-def _member_chunks(member: Member, wanted: Wanted) -> Iterator[str]:
+def _member_chunks(member: Member, wanted: Wanted, resources: "Resources | None") -> Iterator[str]:
     if holds_vectors(member.head):
         raise UserError(
             f"{member.name} holds word vectors. Give it as {named('vectors')} or {named('init_vectors')}."
         )
-    if mediawiki.is_dump(member.head, wanted.options.encoding):
-        return _gather(mediawiki.articles(member, wanted.options.encoding))
+    if _is_dump(member.head, wanted.options.encoding):
+        from preprocessing.corpus import mediawiki  # Other corpora need not wait for its parser.
+
+        # Half of the memory is left for the table of tokens.
+        room = min(resources.threads, resources.memory // 2 // mediawiki.BYTES_A_PROCESS) if resources else 1
+        return _gather(mediawiki.articles(member, wanted.options.encoding, processes=max(1, room)))
     source = Source(member, wanted)
     if table := table_of(source):
         return _gather(text for _, text, _ in table)
     if wanted.options.text_column:  # No mistake: `run` has one such flag for the corpus and its tables.
         logger.info("%s is not a table, so all of it is read", member.name)
     return source.chunks()
+
+
+def _is_dump(head: bytes, encoding: str) -> bool:
+    check_encoding(encoding)
+    return any(_DUMP_START.match(head.decode(each, "replace")) for each in ("utf-8", encoding))
 
 
 def _gather(texts: Iterable[str]) -> Iterator[str]:

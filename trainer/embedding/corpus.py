@@ -3,8 +3,10 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from preprocessing.corpus.cells import Cells, count_cells
 from preprocessing.corpus.in_memory import save_texts, saved_chunks
@@ -17,7 +19,7 @@ from preprocessing.resources import Resources, require_disk
 from trainer.configs.embed import EmbedConfig
 
 # Raise this when the spill files' layout changes. Files of another version are made again.
-_SPILL_VERSION = 1
+_SPILL_VERSION = 2
 
 
 class Corpus:
@@ -47,8 +49,8 @@ class Corpus:
         if not is_scanned(scanned):
             scanned.mkdir(parents=True, exist_ok=True)
             require_disk(scanned, sum(path.stat().st_size for path in self.sources), "Reading the corpus")
-            chunks = read_chunks(self.sources, **options) if self._is_files else saved_chunks(self.sources[0])
-            scan(chunks, rules, scanned, self.resources)
+            with closing(self._chunks(options)) as chunks:  # An error must end the reader's processes too.
+                scan(chunks, rules, scanned, self.resources)
         return select(scanned, limits, tokens.folder)
 
     def cells(self, tokens: Tokens, window: int, weighting: str, seed: int) -> Cells:
@@ -62,6 +64,12 @@ class Corpus:
 
     def remove_spill_files(self) -> None:
         shutil.rmtree(self._spill, ignore_errors=True)
+
+    def _chunks(self, options: dict[str, Any]) -> Generator[str, None, None]:
+        if self._is_files:
+            yield from read_chunks(self.sources, resources=self.resources, **options)
+        else:
+            yield from saved_chunks(self.sources[0])
 
     def _folder(self, kind: str, *settings: object) -> Path:
         key = hashlib.sha256(repr((_SPILL_VERSION, settings)).encode()).hexdigest()
