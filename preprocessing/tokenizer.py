@@ -10,6 +10,7 @@ import keras
 import tensorflow as tf
 
 from preprocessing.text.composing import compose
+from preprocessing.text.joining import join_phrases
 from preprocessing.text.rules import RULES, Tokenizer
 from preprocessing.text.steps import Step
 
@@ -79,11 +80,26 @@ def tokenize(text: tf.Tensor | Sequence[str], tokenizer: str | Tokenizer = "stan
     return tf.strings.split(standardize(tf.convert_to_tensor(text, tf.string), tokenizer))
 
 
+@keras.saving.register_keras_serializable("emojify")
+class PhraseVectorization(keras.layers.TextVectorization):
+    """Gives one id to a run of tokens that its vocabulary has as a phrase, such as `direct_debit`."""
+
+    def _preprocess(self, inputs: tf.Tensor) -> tf.RaggedTensor | tf.Tensor:
+        tokens, table = super()._preprocess(inputs), self._lookup_layer.lookup_table
+        is_alone = tokens.shape.rank == 1  # One string, and not a batch.
+        rows = tf.RaggedTensor.from_row_starts(tokens, [0]) if is_alone else tokens
+        joined = join_phrases(rows, lambda runs: table.lookup(runs) >= RESERVED_IDS)
+        return joined.values if is_alone else joined
+
+
 def text_vectorization(
-    words: Sequence[str], tokenizer: str | Tokenizer = "standard", **options: object
+    words: Sequence[str], tokenizer: str | Tokenizer = "standard", *, phrases: bool = False, **options: object
 ) -> keras.layers.TextVectorization:
-    """The layer that gives `words[i]` the id `i + 2`. Id 0 is padding and id 1 is any other word."""
-    return keras.layers.TextVectorization(
+    """The layer that gives `words[i]` the id `i + 2`. Id 0 is padding and id 1 is any other word.
+
+    With `phrases`, it first joins the longest runs of tokens that are among `words`.
+    """
+    return (PhraseVectorization if phrases else keras.layers.TextVectorization)(
         standardize=_STANDARDIZERS[Tokenizer.of(tokenizer)],
         vocabulary=list(words),
         encoding="utf-8",

@@ -18,6 +18,7 @@ _MOST_BYTES = 2 * 10**9  # A protocol buffer holds 2 GiB.
 # A name is an axis of any size.
 _SHAPES: dict[str, tuple[str, str | int]] = {
     "tokens": ("batch", "tokens"),
+    "phrases": ("batch", "tokens"),
     "ngrams": ("{name}_count", 3),
     "familiarity": ("words", 5),
     "subwords": ("batch", "subwords"),

@@ -23,11 +23,21 @@ def test_the_whitespace_tokeniser_keeps_case():
 
 
 def test_words_that_cannot_be_tokens_do_not_shift_the_rows(tmp_path):
-    words = ["[UNK]", "new york", "a\nb", "x" * 10_000, "cat\0", "cat"]
+    words = ["[UNK]", "new  york", "a\nb", "x" * 10_000, "cat\0", "cat"]
     layers = frozen_embedding(WordVectors(words, np.arange(6)[:, np.newaxis]), "whitespace")
     assert layers[0].get_vocabulary() == ["", "[UNK]", "cat"]
     keras.Sequential([keras.Input((), dtype="string"), *layers]).save(tmp_path / "model.keras")
     assert keras.saving.load_model(tmp_path / "model.keras")(tf.constant(["cat"])).numpy().tolist() == [[[5]]]
+
+
+def test_phrases_are_found_and_survive_saving(tmp_path):
+    vectors = WordVectors(["new", "york", "New York", "new_york_city"], np.arange(1, 5)[:, np.newaxis])
+    texts, layers = tf.constant(["New York City, new", "york new york"]), frozen_embedding(vectors)
+    keras.Sequential([keras.Input((), dtype="string"), *layers]).save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert loaded.predict(texts, verbose=0)[..., 0].tolist() == [[4, 2.5, 1], [2, 3, 0]]
+    assert layers[0]("new york new").numpy().tolist() == [4, 2]
+    assert frozen_embedding(vectors, phrases=False)[0](["new york"]).numpy().tolist() == [[2, 3]]
 
 
 SPELLED = WordVectors(["❤️", "Cafe\u0301", "café", "’s", "\xad", "1️⃣", "❤️‍🔥"], np.arange(7)[:, np.newaxis])

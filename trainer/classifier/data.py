@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,10 +13,12 @@ import tensorflow as tf
 from preprocessing.embedding_layers import usable_vectors
 from preprocessing.errors import named
 from preprocessing.text.chinese import needs_cutting
+from preprocessing.text.phrases import has_phrases, with_phrases
 from preprocessing.tokenizer import RESERVED_IDS, UNKNOWN_ID
 from preprocessing.vectors import WordVectors
 from serving.saved_model import text_tensor
 from trainer.checkpoints import CheckpointStore
+from trainer.classifier.composing import with_composed
 from trainer.classifier.inputs import Inputs
 from trainer.classifier.layers.pooling import RANKED_WORDS
 from trainer.classifier.layers.word_lookup import MAX_BYTES, WordLookup, spaced_tokens
@@ -67,6 +69,7 @@ class Data:
     encoder: Pretrained | None = None
     teacher: Pretrained | None = None
     unlabelled: Sentences | None = None
+    join_phrases: bool = False
 
     @property
     def rows(self) -> Sentences:
@@ -93,16 +96,16 @@ class Data:
 
 def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
     """Tokenise the sentences. The result serves any config with the same tokeniser and `max_vocab`."""
-    table, vectors = inputs.tables["train"], inputs.vectors
-    assert vectors is not None
-    if config.max_vocab and config.max_vocab < len(vectors):
-        vectors = WordVectors(vectors.words[: config.max_vocab], vectors.matrix[: config.max_vocab])
-    vectors = usable_vectors(vectors, config.tokenizer_rules)
+    assert inputs.vectors is not None
+    table, given, rules = inputs.tables["train"], inputs.vectors, config.tokenizer_rules
+    if config.max_vocab and config.max_vocab < len(given):
+        given = WordVectors(given.words[: config.max_vocab], given.matrix[: config.max_vocab])
+    vectors = usable_vectors(given, rules)
     cut_chinese = needs_cutting(table.texts, vectors.words)
-    tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=config.tokenizer_rules)
+    tokenize: Callable[[tf.Tensor], tf.Tensor] = partial(spaced_tokens, tokenizer=rules)
     if cut_chinese:
         logger.info("Chinese is cut into the longest words that have a vector.")
-        tokenize = WordLookup(vectors.words, config.tokenizer_rules, 1, cut_chinese).tokenize
+        tokenize = WordLookup(vectors.words, rules, 1, cut_chinese).tokenize
     task = inputs.task or task_for(
         inputs.labels, config.multi_label, config.label_separator, bool(inputs.out_of_scope)
     )
@@ -114,10 +117,18 @@ def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
     sets = {name: sentences(each.texts, each.labels) for name, each in inputs.tables.items()}
     logger.info(f"{len(table):,} training sentences, {len(task.labels):,} labels.")
     _warn_of_overlap(sets)
-    _warn_of_length(sets["train"], config.max_length)
     train = sets["train"] + sentences(inputs.out_of_scope, [()] * len(inputs.out_of_scope))
     valid, unlabelled = sets.get("valid"), sentences(inputs.unlabelled, [()] * len(inputs.unlabelled))
-    lines = train.tokens + unlabelled.tokens + (valid.tokens if valid else [])
+    # Only rows that teach may shape the vocabulary, so that the others score as new text will.
+    teaching = train.tokens + unlabelled.tokens
+    join_phrases = config.finds_phrases and has_phrases(given.words, rules, map(_words, teaching))
+    if join_phrases:
+        logger.info("Words are joined into the phrases that have a vector.")
+        vectors = usable_vectors(given, rules, phrases=True)
+    vectors = with_composed(vectors, inputs.vectors, teaching)
+    lines = teaching + (valid.tokens if valid else [])
+    looked_up = joined_lines(lines, vectors) if join_phrases else lines
+    _warn_of_length(table.texts, looked_up[: len(table)], config.max_length)
     return Data(
         task,
         train,
@@ -126,11 +137,21 @@ def prepare(inputs: Inputs, config: ClassifyConfig) -> Data:
         sets.get("test"),
         vectors,
         cut_chinese,
-        _used_rows(vectors, lines, are_needed=not inputs.encoder),
+        _used_rows(vectors, lines, looked_up, are_needed=not inputs.encoder),
         inputs.encoder,
         inputs.teacher,
         unlabelled,
+        join_phrases,
     )
+
+
+def joined_lines(lines: Sequence[bytes], known: Container[str]) -> list[bytes]:
+    """Lines of spaced tokens, with each known phrase as one token."""
+    return [" ".join(with_phrases(_words(line), known)).encode(errors="surrogateescape") for line in lines]
+
+
+def _words(line: bytes) -> list[str]:
+    return line.decode(errors="surrogateescape").split(" ")
 
 
 def batches(rows: Any, size: int = 512) -> Iterator[Any]:
@@ -138,17 +159,21 @@ def batches(rows: Any, size: int = 512) -> Iterator[Any]:
         yield rows[start : start + size]
 
 
-def _used_rows(vectors: WordVectors, lines: list[bytes], are_needed: bool) -> np.ndarray:
-    counts = Counter(token for line in lines for token in line.split())
-    found = np.array([counts.get(word.encode(), 0) for word in vectors.words])
-    unknown_share = 1 - found.sum() / max(counts.total(), 1)
+def _used_rows(
+    vectors: WordVectors, lines: list[bytes], looked_up: list[bytes], are_needed: bool
+) -> np.ndarray:
+    """`looked_up` is `lines` with any phrases joined. Familiarity also asks for the words inside those."""
+    counts = Counter(token for line in looked_up for token in line.split())
+    used = {token for line in lines for token in line.split()}.union(counts)
+    found = {row: counts[token] for row, word in enumerate(vectors.words) if (token := word.encode()) in used}
+    unknown_share = 1 - sum(found.values()) / max(counts.total(), 1)
     logger.info(f"{1 - unknown_share:.1%} of the tokens have a vector.")
     if are_needed and unknown_share > _WARN_ABOVE_UNKNOWN_SHARE:
         logger.warning(
             f"{unknown_share:.0%} of the tokens have no vector. Check that {named('vectors')} suit this "
             f"language and {named('tokenizer')}, or train some on text like this with `emojify embed`."
         )
-    return np.union1d(np.arange(min(RANKED_WORDS, len(vectors))), np.flatnonzero(found))
+    return np.union1d(np.arange(min(RANKED_WORDS, len(vectors))), np.fromiter(found, int))
 
 
 def _warn_of_overlap(sets: dict[str, Sentences]) -> None:
@@ -161,15 +186,15 @@ def _warn_of_overlap(sets: dict[str, Sentences]) -> None:
             )
 
 
-def _warn_of_length(train: Sentences, max_length: int) -> None:
-    by_bytes = sum(len(text.encode(errors="replace")) > MAX_BYTES for text in train.texts)
-    by_tokens = sum(line.count(b" ") >= max_length for line in train.tokens)
+def _warn_of_length(texts: Sequence[str], lines: list[bytes], max_length: int) -> None:
+    by_bytes = sum(len(text.encode(errors="replace")) > MAX_BYTES for text in texts)
+    by_tokens = sum(line.count(b" ") >= max_length for line in lines)
     for count, limit, effect in (
         (by_bytes, f"{MAX_BYTES:,} bytes", "The model reads only that much of each"),
         (by_tokens, f"{max_length} tokens", f"Only the n-gram head reads past {named('max_length')}"),
     ):
         if count:
-            level = logging.WARNING if count > _WARN_ABOVE_LONG_SHARE * len(train) else logging.INFO
+            level = logging.WARNING if count > _WARN_ABOVE_LONG_SHARE * len(texts) else logging.INFO
             logger.log(
-                level, f"{count:,} of the {len(train):,} training sentences are over {limit}. {effect}."
+                level, f"{count:,} of the {len(texts):,} training sentences are over {limit}. {effect}."
             )

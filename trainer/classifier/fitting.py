@@ -95,7 +95,9 @@ class _Fitting:
     ) -> None:
         self.data, self.config, self.objective = data, config, objective(config, data)
         words, table = data.vocabulary(data.used_rows)
-        lookup = WordLookup(words, config.tokenizer_rules, config.max_length, data.cut_chinese)
+        lookup = WordLookup(
+            words, config.tokenizer_rules, config.max_length, data.cut_chinese, data.join_phrases
+        )
         embedding = word_embedding(*table.shape)
         embedding.set_weights([table])
         rows = data.rows
@@ -184,6 +186,7 @@ class _Fitting:
             columns=data.task.columns,
             decision=decision,
             unfamiliar=self.unfamiliar,
+            join_phrases=data.join_phrases,
         )
         model.embedding.set_weights([table])
         model.mixture.set_weights(self.selection.mix)

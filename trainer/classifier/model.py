@@ -32,6 +32,7 @@ class SentenceClassifier(keras.Model):
         heads: Each head's layer, by name. Each gives `columns` logits: one a label, and any for out of scope.
         decision: The rule that picks labels. If it picks several, each label has a sigmoid of its own.
         unfamiliar: The layer that lowers the scores of text that is unlike the training rows.
+        join_phrases: Whether a run of tokens that `words` has as a phrase gets that one vector.
 
     Example:
         >>> model = keras.saving.load_model("jobs/mine/model.keras")
@@ -52,11 +53,12 @@ class SentenceClassifier(keras.Model):
         columns: int,
         decision: Decision,
         unfamiliar: Familiarity | None = None,
+        join_phrases: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.labels, self.heads, self.decision = tuple(labels), tuple(heads), decision
-        self.encoder = WordLookup(words, tokenizer, max_length, cut_chinese, name="encoder")
+        self.encoder = WordLookup(words, tokenizer, max_length, cut_chinese, join_phrases, name="encoder")
         self.embedding = word_embedding(RESERVED_IDS + len(words), dim)
         self.logit_layers = list(heads.values())
         self.mixture = Mixture(len(heads), columns, name="mixture")
@@ -106,7 +108,7 @@ class SentenceClassifier(keras.Model):
         """How the light runtime makes the inputs of `from_ids` out of strings."""
         heads = zip(self.heads, self.logit_layers, strict=True)
         inputs = {
-            "token_ids": {"kind": "tokens", "max_length": self.encoder.max_length},
+            "token_ids": self.encoder.light_input,
             **{f"{name}_ids": layer.light_input for name, layer in heads},
             "word_counts": self.unfamiliar and self.unfamiliar.light_input,
         }
@@ -151,6 +153,8 @@ class SentenceClassifier(keras.Model):
             "decision": asdict(self.decision),
             "unfamiliar": self.unfamiliar
             and {"size": self.unfamiliar.size, "needed": self.unfamiliar.needed},
+            # Releases that know no phrases refuse this key, and can still open a model that lacks it.
+            **({"join_phrases": True} if self.encoder.join_phrases else {}),
         }
 
     def lookup_config(self) -> dict[str, Any]:

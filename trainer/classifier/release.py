@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from preprocessing.console import progress_bar
 from preprocessing.files.addresses import folder_bytes
@@ -42,16 +41,16 @@ def score(model: SentenceClassifier, task: Task, sentences: Sentences) -> Report
 def shrunk(model: SentenceClassifier, config: ClassifyConfig, texts: Sequence[str]) -> SentenceClassifier:
     """A copy with the config's `export_vocab` and `quantize`, or else the model itself.
 
-    The words of `texts` stay in any case.
+    The words and phrases of `texts` stay in any case.
     """
     if not config.quantize and config.export_vocab is None:
         return model
     lookup, words = model.encoder, model.encoder.words
     kept = np.arange(RESERVED_IDS + len(words))
     if config.export_vocab is not None:
-        tokens = (tf.strings.split(lookup.tokenize(text_tensor(batch))).values for batch in batches(texts))
+        used = (lookup.ids_in(text_tensor(batch)) for batch in batches(texts))
         commonest = kept[: RESERVED_IDS + max(config.export_vocab, RANKED_WORDS)]
-        kept = np.unique(np.concatenate([commonest, *map(lookup.table.lookup, tokens)]))
+        kept = np.unique(np.concatenate([commonest, *used]))
     kept_words = [words[word_id - RESERVED_IDS] for word_id in kept[RESERVED_IDS:]]
     model = model.with_vocabulary(kept_words, model.embedding.get_weights()[0][kept])
     if config.quantize:
@@ -80,6 +79,10 @@ def model_card(
         "data_sha256": dict(digests),
         "settings": config.result_settings() | {name: getattr(config, name) for name in changeable},
         "training": metrics["training"],
-        "vocabulary": {"words": len(model.encoder.words), "cuts_chinese": model.encoder.cut_chinese},
+        "vocabulary": {
+            "words": len(model.encoder.words),
+            "cuts_chinese": model.encoder.cut_chinese,
+            "joins_phrases": model.encoder.join_phrases,
+        },
         "versions": {"tokenizer": model.encoder.tokenizer.version},
     }

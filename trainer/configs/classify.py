@@ -80,6 +80,12 @@ class ClassifyConfig(LabelOptions, StageConfig):
         "Word vectors: a file, or a name such as glove.6B.50d. By default starter, the bundled ones."
     )
     max_vocab: int | None = setting("Read only this many words of --vectors.", None, at_least=1)
+    finds_phrases: bool = setting(
+        "Find the vectors' phrases in a sentence. A job that began without this goes on without it.",
+        True,
+        unrecorded=False,
+        has_flag=False,
+    )
 
     epochs: int = setting("Most passes over the training rows.", 50, at_least=1, shapes_result=False)
     patience: int = setting(

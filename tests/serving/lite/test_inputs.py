@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from hypothesis import example, given
+from hypothesis import strategies as st
 
 from emojify_lite.inputs import make_input
 from emojify_lite.words import Words
@@ -23,6 +24,7 @@ from trainer.encoders.vocabulary import read_vocabulary
 
 TEXTS = text_tensor(SENTENCES).tolist()
 KINDS = [*RULES, ("standard", 2, True), ("whitespace", 2, True)]
+PHRASE_PARTS = st.sampled_from([b"the", b"the", b"love", b"!", b"_", b"\xff", b"[UNK]", "我想吃".encode()])
 MARKERS = ["<s>", "<pad>", "</s>", "<unk>"]
 UNIGRAM = {
     "normalizer": {"type": "Precompiled", "precompiled_charsmap": ""},
@@ -85,6 +87,22 @@ def test_tokens_and_their_ids(kind, texts):
     tokens, ids = lookup(tf.constant(texts))
     assert [words.read(text).tokens for text in texts] == tf.strings.split(tokens).to_list()
     assert light_ids({"kind": "tokens", "max_length": 12}, words, texts) == ids.numpy().tolist()
+
+
+@cache
+def with_phrases(name):
+    phrases = ["the_love", "love_the", "the_pizza_we_love", "the_the_the", "我_想吃", "!_!", "the_", "__"]
+    lookup = WordLookup([*WORDS, *phrases], Tokenizer(name), 5, cut_chinese=True, join_phrases=True)
+    return lookup, Words(lookup.light_rules)
+
+
+@pytest.mark.parametrize("name", ["standard", "whitespace"])
+@given(texts=st.lists(st.lists(PHRASE_PARTS, max_size=12).map(b" ".join), min_size=1, max_size=6))
+@example(texts=TEXTS)
+@example(texts=[b""])
+def test_phrases_and_their_ids(name, texts):
+    lookup, words = with_phrases(name)
+    assert light_ids(lookup.light_input, words, texts) == lookup(tf.constant(texts))[1].numpy().tolist()
 
 
 @cache

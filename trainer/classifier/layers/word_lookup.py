@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from preprocessing.text.chinese import CUTTING, cut_words
+from preprocessing.text.phrases import JOINER, MOST_WORDS
 from preprocessing.text.rules import Tokenizer
 from preprocessing.tokenizer import PADDING_ID, standardize, text_vectorization
 
@@ -25,18 +26,26 @@ class WordLookup(keras.layers.Layer):
     """Gives each string as spaced tokens, and as the ids of its first `max_length` tokens.
 
     `words[i]` has the id `i + 2`; 1 is any other word and 0 pads. With `cut_chinese`, runs of Han
-    characters are cut into the longest of `words`.
+    characters are cut into the longest of `words`. With `join_phrases`, a phrase among `words` has one id
+    and counts as one token. The spaced tokens stay apart, so that n-grams still match a phrase's words.
     """
 
     def __init__(
-        self, words: Sequence[str], tokenizer: Tokenizer, max_length: int, cut_chinese: bool, **kwargs: Any
+        self,
+        words: Sequence[str],
+        tokenizer: Tokenizer,
+        max_length: int,
+        cut_chinese: bool,
+        join_phrases: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.tokenizer = tokenizer
         self.max_length = max_length
         self.cut_chinese = cut_chinese
+        self.join_phrases = join_phrases
         # The text reaches it standardised, because the n-grams need that form too.
-        self.vectorization = text_vectorization(words, Tokenizer("whitespace", 1))
+        self.vectorization = text_vectorization(words, Tokenizer("whitespace", 1), phrases=join_phrases)
         self.built = True
 
     @property
@@ -57,6 +66,17 @@ class WordLookup(keras.layers.Layer):
             "chinese": CUTTING._asdict() if self.cut_chinese else None,
             "words": list(self.words),
         }
+
+    @property
+    def light_input(self) -> dict[str, Any]:
+        """Phrases are a kind of their own, so that a runtime that cannot join them refuses the file."""
+        phrases = {"kind": "phrases", "joiner": JOINER, "most_words": MOST_WORDS}
+        return (phrases if self.join_phrases else {"kind": "tokens"}) | {"max_length": self.max_length}
+
+    def ids_in(self, text: tf.Tensor) -> np.ndarray:
+        """The distinct ids of all the tokens and phrases, however far into a string they stand."""
+        tokens = self.tokenize(text)
+        return np.union1d(self.table.lookup(tf.strings.split(tokens).values), self.vectorization(tokens))
 
     def tokenize(self, text: tf.Tensor) -> tf.Tensor:
         tokens = spaced_tokens(text, self.tokenizer)

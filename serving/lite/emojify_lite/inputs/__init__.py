@@ -7,6 +7,7 @@ from emojify_lite.errors import ModelError
 from emojify_lite.inputs.arrays import Ids
 from emojify_lite.inputs.familiarity import WordCounts
 from emojify_lite.inputs.ngrams import NgramIds
+from emojify_lite.inputs.phrases import PhraseIds
 from emojify_lite.inputs.subwords import SubwordIds
 from emojify_lite.inputs.tokens import TokenIds
 from emojify_lite.words import Sentence, Words
@@ -15,6 +16,7 @@ Input = Callable[[Sequence[Sentence]], Ids]
 
 _KINDS: dict[str, Callable[[Mapping[str, Any], Words], Input]] = {
     "tokens": TokenIds,
+    "phrases": PhraseIds,
     "ngrams": NgramIds,
     "familiarity": WordCounts,
     "subwords": SubwordIds,

@@ -1,6 +1,7 @@
 """The ids of a sentence's words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from emojify_lite.inputs.arrays import Ids, padded
@@ -14,5 +15,8 @@ class TokenIds:
         self._ids, self._max_length = words.ids, rules["max_length"]
 
     def __call__(self, sentences: Sequence[Sentence]) -> Ids:
-        rows = (sentence.tokens[: self._max_length] for sentence in sentences)
+        rows = (islice(self._tokens(sentence), self._max_length) for sentence in sentences)
         return padded([[self._ids.get(token, UNKNOWN_ID) for token in row] for row in rows], _PADDING_ID)
+
+    def _tokens(self, sentence: Sentence) -> Iterable[bytes]:
+        return sentence.tokens
