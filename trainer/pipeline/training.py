@@ -24,7 +24,7 @@ from trainer.configs.classify import ClassifyConfig
 from trainer.configs.tune import SearchConfig
 from trainer.pipeline.examples import VALID, read_examples
 from trainer.pipeline.settings import classify_config
-from trainer.pipeline.vectors import VECTORS_FILE
+from trainer.pipeline.vectors import vectors_in
 from trainer.stages.classify import classify
 from trainer.tuning.classify import classifier_tuner, with_hyperparameters
 
@@ -57,7 +57,7 @@ def _config(
     """Only the Pusher writes to the user's export folder."""
     config = replace(classify_config(settings), export_dir=scratch)
     if fn_args.base_model:
-        config = replace(config, vectors=posixpath.join(fn_args.base_model, VECTORS_FILE))
+        config = replace(config, vectors=vectors_in(fn_args.base_model))
     return config
 
 

@@ -8,13 +8,13 @@ import pytest
 
 from emojify_lite import Model
 from preprocessing.tables import LabelledTexts
-from preprocessing.vectors import WordVectors
+from preprocessing.vectors import WordVectors, write_vectors
 from preprocessing.vectors.subwords import Ngrams, SubwordVectors
 from serving.saved_model import ExportedModel
 from tests.serving.stock_server import unservable
 from trainer import HybridConfig, classify
 from trainer.classifier.data import prepare
-from trainer.classifier.inputs import Inputs
+from trainer.classifier.inputs import Inputs, read_inputs
 from trainer.classifier.release import shrunk
 from trainer.job import Job
 from trainer.models.stored import load_classifier
@@ -87,15 +87,18 @@ def test_a_job_from_before_phrases_goes_on_without_them(tmp_path):
         ({"tokenizer": "whitespace"}, ["Pizza", "game"], ["pizza", "Pizzza", "weather", "innning"]),
     ],
 )
-def test_only_words_that_teach_are_composed(settings, whole, composed):
+def test_only_words_that_teach_are_composed(settings, whole, composed, tmp_path):
     buckets = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
     source = SubwordVectors(["Pizza", "game"], np.eye(2, 4), Ngrams(4, 5, 50), buckets)
     # A word too short for any n-gram, one too long to be a token, and one that the byte limit cuts in half.
     texts = ["pizza Pizzza a", f"game {'x' * 1993} éé"]
     tables = {"train": LabelledTexts(texts, ["food", "sport"])}
     tables |= {name: LabelledTexts([name], ["food"]) for name in ("valid", "test")}
-    inputs = Inputs(tables, source, out_of_scope=["weather"], unlabelled=["innning"])
-    vectors = prepare(inputs, HybridConfig(**settings)).vectors
-    assert vectors.words == whole + composed
-    np.testing.assert_array_equal(vectors.matrix[: len(whole)], source.matrix[: len(whole)])
-    np.testing.assert_allclose(vectors.matrix[len(whole) :], source.composed(composed), atol=1e-6)
+    config = HybridConfig(vectors=str(tmp_path / "model.fasttext.bin"), **settings)
+    write_vectors(source, config.vectors)
+    for given in (source, read_inputs(config, tables).vectors):
+        inputs = Inputs(tables, given, out_of_scope=["weather"], unlabelled=["innning"])
+        vectors = prepare(inputs, config).vectors
+        assert vectors.words == whole + composed
+        wanted = np.concatenate([source.matrix[: len(whole)], source.composed(composed)])
+        np.testing.assert_allclose(vectors.matrix, wanted, atol=1e-5)
