@@ -1,5 +1,6 @@
 """Word vectors: the type, its files and its scores. Nothing here imports TensorFlow."""
 
+from preprocessing.vectors.gensim_import import from_gensim
 from preprocessing.vectors.plot import plot_neighbors
 from preprocessing.vectors.reading import locate_vectors, read_vectors
 from preprocessing.vectors.scoring import Score, score_analogies, score_pairs
@@ -14,6 +15,7 @@ __all__ = [
     "UnknownWordError",
     "WordVectors",
     "check_output_name",
+    "from_gensim",
     "locate_vectors",
     "plot_neighbors",
     "read_vectors",

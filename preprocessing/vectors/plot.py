@@ -9,7 +9,7 @@ import numpy as np
 
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
-from preprocessing.vectors.word_vectors import Matrix, WordVectors, unit_rows
+from preprocessing.vectors.word_vectors import Matrix, UnknownWordError, WordVectors, unit_rows
 
 logger = logging.getLogger(__name__)
 
@@ -19,16 +19,25 @@ _SUFFIXES = (".png", ".svg", ".pdf")
 
 def plot_neighbors(vectors: WordVectors, words: Sequence[str], path: str | Path, k: int = 10) -> None:
     """Draw `words` and the `k` neighbours of each, a colour a word, on their first two principal axes."""
+    plot_groups(vectors, [([word], vectors.neighbors(word, k)) for word in words], path)
+
+
+def plot_groups(
+    vectors: WordVectors,
+    queries: Sequence[tuple[Sequence[str], Sequence[tuple[str, float]]]],
+    path: str | Path,
+) -> None:
+    """Draw each query's words in bold and its answers, a colour a query."""
     import matplotlib as mpl  # It takes longer to import than a query takes to answer.
     from matplotlib.figure import Figure
 
     suffix = Path(path).suffix.lower()
     if suffix not in _SUFFIXES:
         raise UserError(f"{path} does not name a kind of picture. End it with one of {', '.join(_SUFFIXES)}.")
-    asked = [vectors.words[vectors.row(word)] for word in words]
-    groups = {word: group for group, word in enumerate(asked)}
-    for group, word in enumerate(asked):
-        for neighbor, _ in vectors.neighbors(word, k):
+    asked = {_spelling(vectors, word): group for group, (words, _) in enumerate(queries) for word in words}
+    groups = dict(asked)
+    for group, (_, nearest) in enumerate(queries):
+        for neighbor, _ in nearest:
             groups.setdefault(neighbor, group)
     if len(groups) > MAX_PLOTTED_WORDS:
         raise UserError(
@@ -37,7 +46,7 @@ def plot_neighbors(vectors: WordVectors, words: Sequence[str], path: str | Path,
 
     figure = Figure(figsize=(10, 7.5), dpi=150, layout="constrained")
     axes = figure.subplots()
-    points = _project(np.stack([vectors[word] for word in groups]))
+    points = _project(np.stack([vectors.vector(word) for word in groups]))
     for (word, group), point in zip(groups.items(), points, strict=True):
         color, weight = f"C{group % 10}", "bold" if word in asked else "normal"
         axes.scatter(point[0], point[1], color=color, s=50 if word in asked else 12)
@@ -55,6 +64,14 @@ def plot_neighbors(vectors: WordVectors, words: Sequence[str], path: str | Path,
         figure.savefig(partial)
     if suffix != ".svg" and any("missing from" in str(warning.message) for warning in caught):
         logger.warning("The font lacks some of these characters. Plot to an .svg file to see them.")
+
+
+def _spelling(vectors: WordVectors, word: str) -> str:
+    """The vocabulary's, so that a word which is both asked and an answer is drawn once."""
+    try:
+        return vectors.words[vectors.row(word)]
+    except UnknownWordError:
+        return word  # Its vector is composed from subwords.
 
 
 def _project(matrix: Matrix) -> Matrix:

@@ -17,6 +17,13 @@ _COSINES_AT_ONCE = 1 << 23
 _STANDARD = Tokenizer("standard")
 
 
+class UncoveredError(UserError):
+    """The vectors have the words of too few questions to be scored."""
+
+    covered: int
+    total: int
+
+
 @dataclass(frozen=True)
 class Score:
     """`score` is over the `covered` questions, of `total`, whose words all have a vector."""
@@ -36,6 +43,7 @@ def score_analogies(
     """The share of lines `a b c d` for which `d` is the word nearest to `b - a + c`, those three aside.
 
     Case is ignored. As in word2vec's own tool, only the first `top_words` words take part.
+    As in gensim, nothing is composed from subwords.
     """
     spellings = _caseless(vectors.words[:top_words])
     rows = first_rows(spellings)
@@ -84,10 +92,12 @@ def _caseless(words: list[str]) -> list[str]:
 
 def _check_coverage(path: str | Path, covered: int, total: int, needed: int) -> None:
     if covered < needed:
-        raise UserError(
+        error = UncoveredError(
             f"The vectors have the words of only {covered} of the {total:,} questions in {path}. "
             "Use vectors with more words, or questions in their language."
         )
+        error.covered, error.total = covered, total
+        raise error
 
 
 def _records(path: str | Path, encoding: str, size: int) -> Iterator[tuple[int, list[str]]]:

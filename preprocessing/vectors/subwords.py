@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.text.phrases import JOINER
+from preprocessing.vectors.gensim_export import filled, gensim_models
 from preprocessing.vectors.word_vectors import STANDARD, Matrix, WordVectors
 
 END_OF_LINE = "</s>"  # fastText's word for a line end. It has no n-grams.
@@ -36,6 +37,12 @@ class Ngrams:
     def __post_init__(self) -> None:
         if not (1 <= self.shortest <= self.longest and 1 <= self.buckets < 2**31):
             raise ValueError(f"N-grams need 1 <= shortest <= longest and 1 <= buckets < 2**31, not {self}.")
+
+    @classmethod
+    def of(cls, shortest: int, longest: int, buckets: int) -> "Ngrams | None":
+        """From fastText's or gensim's settings, which have several ways to say that there are none."""
+        shortest = max(1, shortest)
+        return cls(shortest, longest, buckets) if buckets and shortest <= longest else None
 
     def buckets_of(self, words: Sequence[str]) -> tuple[Starts, Ids]:
         """`starts` and `ids`. Word `i` has the buckets `ids[starts[i] : starts[i + 1]]`, in fastText's order.
@@ -143,6 +150,20 @@ class SubwordVectors(WordVectors):
         missing = [word for word in dict.fromkeys(words) if word not in self]
         matrix = np.concatenate([self.matrix, self.composed(missing)]) if missing else self.matrix
         return WordVectors([*self.words, *missing], matrix)
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's `FastTextKeyedVectors`, which hold all the n-grams' rows in memory."""
+        ngrams = self.ngrams
+        kind = gensim_models().fasttext.FastTextKeyedVectors
+        empty = kind(self.dim, ngrams.shortest, ngrams.longest, ngrams.buckets)
+        copy = filled(empty, self.words, self.matrix, self.counts)
+        copy.vectors_vocab, copy.vectors_ngrams = self.own_rows(), self.bucket_rows[np.arange(ngrams.buckets)]
+        copy.recalc_char_ngram_buckets()
+        if END_OF_LINE in self:  # gensim does give it n-grams, whenever it works the vectors out anew.
+            row = self._rows[END_OF_LINE]
+            parts = copy.vectors_ngrams[copy.buckets_word[row]]
+            copy.vectors_vocab[row] = (len(parts) + 1) * self.matrix[row] - parts.sum(axis=0)
+        return copy
 
     def _renamed(self, words: list[str], rows: list[int]) -> "SubwordVectors":
         counts = None if self.counts is None else self.counts[rows]

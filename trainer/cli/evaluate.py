@@ -1,17 +1,14 @@
-"""`evaluate`: score an export on labelled sentences, or vectors on analogies and rated pairs."""
+"""`evaluate`: score an export on labelled sentences, or vectors on those, on analogies and on rated pairs."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from preprocessing.console import import_tensorflow_quietly, stdout
-from preprocessing.errors import UserError
-from preprocessing.escaping import for_terminal
-from preprocessing.files.staging import address_of, local_files
+from preprocessing.errors import UserError, named
 from preprocessing.flags import config_from, flags_of, takes
 from preprocessing.settings import Config, path_setting
 from trainer.cli.app import app
 from trainer.cli.report import show_scores
-from trainer.cli.vectors import read
 from trainer.configs.classify import EvaluateConfig
 from trainer.configs.vectors import ScoreVectorsConfig
 from trainer.job import open_job
@@ -24,19 +21,26 @@ class _Record(Config):
 
 _EXPORT_FLAGS = flags_of(EvaluateConfig, "An export")
 _VECTOR_FLAGS = flags_of(ScoreVectorsConfig, "Vectors")
+_TABLE_FLAGS = {
+    name: flag for name, flag in flags_of(ScoreVectorsConfig, "Either").items() if name in _EXPORT_FLAGS
+}
 
 
 @app.command
-@takes(_EXPORT_FLAGS, _VECTOR_FLAGS, flags_of(_Record, "Either"))
+@takes(_EXPORT_FLAGS | _VECTOR_FLAGS | _TABLE_FLAGS, flags_of(_Record, "Either"))
 def evaluate(**given: Any) -> None:
-    """Score --export-dir on --test, or --vectors on --analogies and --pairs."""
+    """Score --export-dir on --test. Or score one or more --vectors on --analogies, --pairs or --train."""
     job_dir, asked = config_from(_Record, given).job_dir, given.keys() - {"job_dir"}
-    if asked & {"analogies", "pairs"} and asked <= _VECTOR_FLAGS.keys():
-        scores = _score_vectors(config_from(ScoreVectorsConfig, given))
-    elif "test" in asked and asked <= _EXPORT_FLAGS.keys():
+    if "test" in asked and asked <= _EXPORT_FLAGS.keys():
         scores = _score_export(config_from(EvaluateConfig, given))
+    elif asked & {"analogies", "pairs", "train", "test"} and asked <= _VECTOR_FLAGS.keys():
+        if not asked & {"train", "test"} and (idle := sorted(asked & _TABLE_FLAGS.keys() - {"encoding"})):
+            raise UserError(f"{named(idle[0])} is for a labelled table. Give --train FILE, or leave it out.")
+        scores = _score_vectors(config_from(ScoreVectorsConfig, given))
     else:
-        raise UserError("Give either --export-dir DIR --test FILE, or --vectors with --analogies or --pairs.")
+        raise UserError(
+            "Give either --export-dir DIR --test FILE, or --vectors with --analogies, --pairs or --train."
+        )
     if job_dir:
         with open_job(job_dir, "evaluate") as job:
             job.write_metrics(scores)
@@ -53,18 +57,16 @@ def _score_export(config: EvaluateConfig) -> dict[str, Any]:
 
 
 def _score_vectors(config: ScoreVectorsConfig) -> dict[str, Any]:
-    from preprocessing.vectors import score_analogies, score_pairs
+    from trainer.cli.vector_scores import show_line, show_side_by_side
+    from trainer.stages.score_vectors import score_vectors
 
-    scores = {}
-    with local_files(config) as local:
-        vectors = read(local)
-        for name, scorer, paths in (
-            ("accuracy", score_analogies, local.analogies),
-            ("spearman", score_pairs, local.pairs),
-        ):
-            for path in paths:
-                score, shown = scorer(vectors, path, encoding=config.encoding), address_of(path)
-                scores[shown] = {name: score.score, "covered": score.covered, "total": score.total}
-                covered = f"{score.covered:,} of {score.total:,} questions ({score.coverage:.1%})"
-                stdout.print(f"{for_terminal(shown)}: {name} {score.score:.4f} on {covered}")
-    return scores
+    results = []
+    by_file: dict[str, dict[str, Any]] = {}
+    for result in score_vectors(config):
+        results.append(result)
+        by_file.setdefault(result.vectors, {})[result.questions] = result.scores
+        if not config.is_comparison:
+            show_line(result)
+    if config.is_comparison:
+        show_side_by_side(results)
+    return by_file if len(by_file) > 1 else next(iter(by_file.values()), {})

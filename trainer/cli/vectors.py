@@ -26,17 +26,24 @@ def read(local: VectorFileConfig) -> "WordVectors":
 @app.command
 @takes(flags_of(NeighborsConfig, _GROUP))
 def neighbors(word: Annotated[list[str], Parameter(help="One or more words.")], /, **given: Any) -> None:
-    """Show the words nearest to each word, with their cosines."""
-    from preprocessing.vectors import plot_neighbors
+    """Show the words nearest to each word, or to a sum of words, with their cosines."""
+    from preprocessing.vectors.plot import plot_groups
+    from preprocessing.vectors.word_vectors import known_words
 
     config = config_from(NeighborsConfig, given)
     with local_files(config) as local:
         vectors = read(local)
-        answers = {asked: vectors.neighbors(asked, config.top) for asked in word}
-        for asked, nearest in answers.items():
-            _show(asked, nearest)
+        if config.plus or config.minus:
+            sums = [([*word, *config.plus], list(config.minus))]
+        else:
+            sums = [([asked], []) for asked in dict.fromkeys(known_words(vectors, word))]
+        queries = []
+        for added, subtracted in sums:
+            nearest = vectors.most_similar(added, subtracted, config.top)
+            _show(" - ".join([" + ".join(added), *subtracted]), nearest)
+            queries.append((added + subtracted, nearest))
         if local.plot:
-            plot_neighbors(vectors, word, local.plot, config.top)
+            plot_groups(vectors, queries, local.plot)
     if config.plot:
         stderr.print(f"Drew {config.plot}")
 
@@ -55,6 +62,14 @@ def analogy(a: str, b: str, c: str, /, **given: Any) -> None:
     """Answer: A is to B as C is to what? For example: man king woman."""
     with local_files(config_from(AnalogyConfig, given)) as local:
         _show(f"{a} is to {b} as {c} is to", read(local).analogy(a, b, c, local.top))
+
+
+@app.command
+@takes(flags_of(VectorFileConfig, _GROUP))
+def odd_one_out(word: Annotated[list[str], Parameter(help="Three or more words.")], /, **given: Any) -> None:
+    """Show the word that fits the others least. For example: breakfast lunch guitar dinner."""
+    with local_files(config_from(VectorFileConfig, given)) as local:
+        stdout.print(for_terminal(read(local).odd_one_out(word)))
 
 
 @app.command

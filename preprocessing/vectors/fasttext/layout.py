@@ -51,9 +51,4 @@ class Header(NamedTuple):
         # Version 11 stored lengths for a supervised model but did not use them.
         if self.version == 11 and self.model == MODELS["supervised"]:
             return None
-        shortest = max(1, self.shortest)
-        return (
-            Ngrams(shortest, self.longest, self.buckets)
-            if self.buckets and shortest <= self.longest
-            else None
-        )
+        return Ngrams.of(self.shortest, self.longest, self.buckets)

@@ -142,7 +142,7 @@ def test_evaluate_scores_vectors(emojify, tmp_path):
         "analogies.txt: accuracy 0.5000 on 2 of 3 questions (66.7%)",
         "pairs.txt: spearman 1.0000 on 3 of 3 questions (100.0%)",
     ]
-    assert "Give either" in emojify("evaluate", *flags, "--test", "test.csv", status=2).stderr
+    assert "Give either" in emojify("evaluate", *flags, "--export-dir", "export", status=2).stderr
 
 
 @pytest.mark.slow
