@@ -9,7 +9,6 @@ import numpy as np
 
 from preprocessing.errors import UserError
 from preprocessing.files.reading import CHUNK_BYTES, Member
-from preprocessing.resources import size_text
 from preprocessing.vectors.collector import MAX_WORD_CHARACTERS, Collector, check_dim
 from preprocessing.vectors.fasttext import layout
 from preprocessing.vectors.fasttext.layout import ENTRY_END, HEADER, MATRIX_START, MODELS, Header
@@ -82,8 +81,9 @@ class _ModelFile:
             return StoredRows(self.name, self._member.file, offset, shape)
         if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
             raise UserError(
-                f"Unpacking the n-grams of {self.name} needs {size_text(size)} of disk, but {folder} has "
-                f"{free // 2**20:,}M free. Unpack the file first, or set TMPDIR to a folder on another disk."
+                f"Unpacking the n-grams of {self.name} needs {-(-size // 2**20):,}M of disk, "
+                f"but {folder} has {free // 2**20:,}M free. "
+                "Unpack the file first, or set TMPDIR to a folder on another disk."
             )
         with tempfile.TemporaryFile() as copy:
             copy.writelines(self._chunks(size))
