@@ -68,8 +68,8 @@ class Interner:
         np.savez(path, spellings=self.bytes_from(0), bounds=self._bounds[: self.size + 1], counts=counts)
 
     @classmethod
-    def load(cls, path: Path, longest: int = MAX_TOKEN_BYTES) -> tuple["Interner", Longs]:
-        interner = cls(longest)
+    def load(cls, path: Path) -> tuple["Interner", Longs]:
+        interner = cls()
         with np.load(path) as saved:
             interner._spellings, interner._bounds = saved["spellings"], saved["bounds"]
             interner.size = len(interner._bounds) - 1

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from preprocessing.console import progress_bar
 from preprocessing.corpus.cutting import numbered
 from preprocessing.corpus.interner import LINE_END, Interner, add_counts, grown
+from preprocessing.corpus.phrases import find_phrases
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError, named
 from preprocessing.files.atomic import replacing
@@ -34,6 +35,7 @@ class VocabularyLimits:
     max_vocab: int | None = None
     coverage: float = 1.0
     keep_unknown: bool = False
+    phrases: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,22 +82,37 @@ def scan(chunks: Iterable[str], tokenizer: Tokenizer, folder: Path, resources: R
             bar.update(task, description=f"Reading the corpus: {file.tell() // 4:,} tokens")
     if not interner.size:
         raise UserError(f"The corpus has no words. Give {named('corpus')} some text.")
-    with replacing(folder / "types.npz") as partial:
-        interner.save(partial, counts[: interner.size])
+    with replacing(folder / "types.npz") as unfinished:
+        interner.save(unfinished, counts[: interner.size])
 
 
 def is_scanned(folder: Path) -> bool:
     return (folder / "types.npz").exists()
 
 
-def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
+def select(
+    scanned: Path, limits: VocabularyLimits, folder: Path, resources: Resources | None = None
+) -> Tokens:
     """Choose the vocabulary, and write the corpus in its ids without the other words."""
     interner, counts = Interner.load(scanned / "types.npz")
+    read = partial(Tokens(scanned).pieces, _IDS_IN_CACHE)
+    pieces, no_phrases = read(), ""
+    if limits.phrases:
+        joiner, counts = find_phrases(
+            interner,
+            counts,
+            read,
+            limits.min_count,
+            lambda joined: _choose_words(interner, joined, limits)[0],
+            resources or Resources.of(),
+        )
+        pieces = joiner.joined(pieces)
+        no_phrases = f" Or leave out {named('phrases')}." if len(joiner.phrases) else ""
     numbers, vocabulary = _choose_words(interner, counts, limits)
     if len(vocabulary) + limits.keep_unknown < 2:
         raise UserError(
             "The vocabulary would hold only one word, which leaves nothing to learn. "
-            f"Give more text, lower {named('min_count')} or raise {named('coverage')}."
+            f"Give more text, lower {named('min_count')} or raise {named('coverage')}.{no_phrases}"
         )
     total, covered = counts.sum(), vocabulary.counts.sum()
     logger.info(f"{total:,} tokens; {len(vocabulary):,} words cover {covered / total:.1%} of them")
@@ -115,7 +132,7 @@ def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
     require_disk(folder, 4 * len(Tokens(scanned)), "The corpus's token ids")
     last_id, has_pair = LINE_END, False
     with (folder / "ids").open("wb") as file:
-        for piece in Tokens(scanned).pieces(_IDS_IN_CACHE):
+        for piece in pieces:
             ids = piece[: _renumber(piece, new_ids)]
             file.write(ids.data)
             if not has_pair:
@@ -125,9 +142,10 @@ def select(scanned: Path, limits: VocabularyLimits, folder: Path) -> Tokens:
         raise UserError(
             "No line of the corpus has two words of the vocabulary, and no window crosses a line's end. "
             f"Put a sentence or more on each line, or lower {named('min_count')} from {limits.min_count}."
+            + no_phrases
         )
-    with replacing(folder / "vocabulary.txt") as partial:
-        partial.write_bytes(vocabulary.to_text().encode())
+    with replacing(folder / "vocabulary.txt") as unfinished:
+        unfinished.write_bytes(vocabulary.to_text().encode())
     return Tokens(folder)
 
 

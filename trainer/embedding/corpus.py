@@ -42,7 +42,9 @@ class Corpus:
     def tokens(self, config: EmbedConfig, keep_unknown: bool = False) -> Tokens:
         rules, options = config.tokenizer_rules, config.table_options() if self._is_files else {}
         scanned = self._folder("text", self.digest, rules.name, rules.version, options)
-        limits = VocabularyLimits(config.min_count, config.max_vocab, config.coverage, keep_unknown)
+        limits = VocabularyLimits(
+            config.min_count, config.max_vocab, config.coverage, keep_unknown, config.phrases
+        )
         tokens = Tokens(self._folder("tokens", scanned.name, limits))
         if tokens.exists:
             return tokens
@@ -51,7 +53,7 @@ class Corpus:
             require_disk(scanned, sum(path.stat().st_size for path in self.sources), "Reading the corpus")
             with closing(self._chunks(options)) as chunks:  # An error must end the reader's processes too.
                 scan(chunks, rules, scanned, self.resources)
-        return select(scanned, limits, tokens.folder)
+        return select(scanned, limits, tokens.folder, self.resources)
 
     def cells(self, tokens: Tokens, window: int, weighting: str, seed: int) -> Cells:
         settings = window, weighting, seed

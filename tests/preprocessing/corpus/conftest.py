@@ -9,9 +9,10 @@ from preprocessing.text.rules import Tokenizer
 def tokens_of(tmp_path_factory):
     """Turns pieces of text into Tokens."""
 
-    def make(*chunks, tokenizer="whitespace", **limits):
+    def make(*chunks, tokenizer="whitespace", memory=1 << 30, **limits):
         folder = tmp_path_factory.mktemp("tokens")
-        scan(chunks, Tokenizer(tokenizer), folder / "text", Resources(2, 1 << 30))
-        return select(folder / "text", VocabularyLimits(**limits), folder / "tokens")
+        resources = Resources(2, memory)
+        scan(chunks, Tokenizer.of(tokenizer), folder / "text", resources)
+        return select(folder / "text", VocabularyLimits(**limits), folder / "tokens", resources)
 
     return make

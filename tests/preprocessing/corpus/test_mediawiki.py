@@ -1,13 +1,23 @@
 import bz2
 import gzip
 import lzma
+import os
 import random
+import subprocess
+import sys
 from xml.sax.saxutils import escape
 
+import mwparserfromhell
+import psutil
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from preprocessing.corpus.sources import read_chunks
+from preprocessing.corpus.wikitext import prose
+from preprocessing.corpus.workers import Workers
 from preprocessing.errors import UserError
+from preprocessing.resources import Resources
 
 START = '<mediawiki xml:lang="en"><siteinfo><namespace key="1">Talk</namespace></siteinfo>\n'
 
@@ -26,7 +36,7 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("markup", "prose"),
+    ("markup", "expected"),
     [
         ("An '''apple''' is a [[fruit]] of [[Malus|trees]].", "An apple is a fruit of trees."),
         ("{{Infobox|a={{b}}}}Red<ref name=a>Smith</ref><!-- sic --> fruit", "Red fruit"),
@@ -41,8 +51,8 @@ def read(tmp_path):
         ("{|\n| cell\n|}\nSalt &amp; pepper&#xD800; __TOC__", "Salt & pepper"),
     ],
 )
-def test_markup_gives_its_prose(read, markup, prose):
-    assert read(page(markup)) == prose + "\n"
+def test_markup_gives_its_prose(read, markup, expected):
+    assert read(page(markup)) == expected + "\n"
 
 
 def test_only_articles_are_read(read):
@@ -94,3 +104,86 @@ def test_a_page_too_broken_to_parse_is_counted(read, caplog):
 def test_damaged_xml_is_refused(read):
     with pytest.raises(UserError, match=r"damaged XML.*line 2"):
         read("<page></title>")
+
+
+MARKS = [
+    *"ab=|[ ",
+    "]]",
+    "{{",
+    "}}",
+    "<br>",
+    "<li>",
+    "</b>",
+    "\n* ",
+    "&amp;",
+    "&#65;",
+    "&#x41;",
+    "http://a.b",
+]
+NODES = [
+    *("[[%s]]", "[[a|%s]]", "{{a|%s}}", "{{{a|%s}}}", "[http://a.b %s]", "<!--%s-->", "\n==%s==\n"),
+    *("<b>%s</b>", "<b a=%s>c</b>", "<Math>%s</math>", "<nowiki>%s</nowiki>"),
+]
+MARKUP = st.recursive(
+    st.sampled_from(MARKS),
+    lambda inner: st.builds(str.__mod__, st.sampled_from([*NODES, "%s"]), st.lists(inner).map("".join)),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=100)
+@given(MARKUP.filter(lambda markup: "[[http" not in markup.replace("\n", "")))
+def test_the_tokens_give_what_the_parsers_tree_gives(markup):
+    stripped = mwparserfromhell.parse(markup, skip_style_tags=True).strip_code(collapse=False)
+    assert prose(markup, set()).split() == stripped.split()
+
+
+@pytest.fixture
+def long_dump(tmp_path, monkeypatch):
+    """Its first batch is read in this process, and the others by workers."""
+    monkeypatch.setattr("preprocessing.corpus.mediawiki._CHARACTERS_BEFORE_WORKERS", 400_000)
+    pages = "".join(
+        page(f"[[a|Page]] {number}<!--{'-x' * 10_000}-->" + " word" * 900) for number in range(99)
+    )
+    (tmp_path / "dump").write_text(START + pages)
+    return tmp_path / "dump"
+
+
+@pytest.mark.parametrize(("memory", "processes"), [(1 << 30, 2), (200 << 20, 0)])
+def test_workers_give_the_same_text_and_then_end(long_dump, caplog, memory, processes):
+    before = set(psutil.Process().children())
+    chunks, started = [], set()
+    for chunk in read_chunks([long_dump], resources=Resources(2, memory)):
+        chunks.append(chunk)
+        started |= set(psutil.Process().children()) - before
+    assert caplog.text.count("cut off") == 1
+    assert "".join(chunks) == "".join(read_chunks([long_dump]))
+    assert len(started) == processes
+    assert not any(process.is_running() for process in started)
+
+
+def test_a_workers_error_and_its_death_reach_the_caller():
+    with Workers(1) as workers:
+        with pytest.raises(ValueError, match="invalid literal"):
+            workers.submit(int, "x").result()
+        with pytest.raises(UserError, match="status 9"):
+            workers.submit(os._exit, 9).result()
+
+
+def test_a_worker_ends_when_its_parent_is_killed(tmp_path):
+    (tmp_path / "unguarded.py").write_text("""
+import os
+from preprocessing.corpus.workers import Workers
+
+with Workers(1) as workers:
+    print(workers.submit(os.getpid).result(), flush=True)
+    input()
+""")
+    command, pipe = [sys.executable, tmp_path / "unguarded.py"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    for _ in range(300):  # A container may have nothing that collects an orphan's status.
+        if not psutil.wait_procs([worker], 0.1)[1] or worker.status() == psutil.STATUS_ZOMBIE:
+            return
+    pytest.fail("The worker is still running.")
