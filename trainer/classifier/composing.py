@@ -24,7 +24,7 @@ def with_composed(vectors: WordVectors, source: WordVectors, lines: Iterable[byt
             if (word := token.decode()) not in vectors and can_be_token(word):
                 missing.append(word)
     rows = source.composed(missing)
-    has_ngrams = rows.any(axis=1)
+    has_ngrams = np.count_nonzero(rows, axis=1) > 0
     logger.info(f"{has_ngrams.sum():,} training words get a vector from their subwords.")
     words = [*vectors.words, *compress(missing, has_ngrams)]
     return WordVectors(words, np.concatenate([vectors.matrix, rows[has_ngrams]]))
