@@ -3,11 +3,14 @@
 It splits as `tf.strings.split` does, in one pass where `TextVectorization.adapt` and a lookup need two.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -15,13 +18,14 @@ from preprocessing.errors import UserError
 from preprocessing.native import Ints, Longs, bare_kernel, inline, prefetch
 
 Bytes = NDArray[np.uint8]
+Places = NDArray[np.uint32]  # Numba would check a signed index for being negative.
 Words = NDArray[np.uint64]
 
 LINE_END = -1
 MAX_TOKEN_BYTES = 10_000
 
 _NEWLINE = ord("\n")
-_PADDING = bytes(16)  # Text is read eight bytes at a time.
+_PADDING = bytes(64)  # Text is read many bytes at a time.
 _TOKENS_AT_ONCE = 1 << 15  # The table keeps room for all of them to be new.
 _AHEAD = 64  # So many tokens' slots are fetched from memory together.
 _SHORT = 11
@@ -38,9 +42,12 @@ class Interner:
     bytes and its length, so that finding it reads one cache line. A longer token's key is a hash.
     """
 
-    def __init__(self, longest: int = MAX_TOKEN_BYTES) -> None:
+    def __init__(
+        self, longest: int = MAX_TOKEN_BYTES, require: Callable[[int], None] = lambda _: None
+    ) -> None:
+        """`require` is told the peak bytes before the table grows, and may refuse."""
         self.size = 0
-        self._longest = longest
+        self._longest, self._require = longest, require
         self._slots = np.empty((0, 2), np.uint64)
         self._spellings = np.empty(0, np.uint8)
         self._bounds = np.zeros(1, np.int64)
@@ -78,10 +85,10 @@ class Interner:
     def add(self, text: bytes) -> Ints:
         """The number of each token, and LINE_END for each line break. The text's end ends a token."""
         padded = np.frombuffer(b"".join([b" ", text, b" ", _PADDING]), np.uint8)
-        spaces = np.empty(len(padded), np.int32)
-        spaces = spaces[: _find_spaces(padded[: -len(_PADDING)], spaces)]
+        spaces = np.empty(len(padded), np.uint32)
+        spaces = spaces[: _find_spaces(padded, spaces)]
         numbers, length = np.empty(2 * len(spaces), np.int32), 0
-        keys = np.empty((_AHEAD, 2), np.uint64)
+        keys = np.empty((_AHEAD, 3), np.uint64)
         for first in range(0, len(spaces) - 1, _TOKENS_AT_ONCE):
             some = spaces[first : first + _TOKENS_AT_ONCE + 1]
             self._make_room(tokens=len(some), spelling_bytes=int(some[-1] - some[0]) + len(_PADDING))
@@ -93,11 +100,14 @@ class Interner:
         return numbers[:length]
 
     def _make_room(self, tokens: int, spelling_bytes: int) -> None:
+        needed = (self.size + tokens) * 4 // 3
+        slots = len(self._slots) if needed <= len(self._slots) else 1 << needed.bit_length()
+        self._require(self.peak_bytes + 16 * (slots - len(self._slots)))
         self._spellings = grown(self._spellings, self._bounds[self.size], spelling_bytes)
         self._bounds = grown(self._bounds, self.size + 1, tokens)
-        if len(self._slots) < (needed := (self.size + tokens) * 4 // 3):
+        if slots > len(self._slots):
             # Pages cost nothing until they are written, so the old table is gone before the new one counts.
-            self._slots = np.zeros((1 << needed.bit_length(), 2), np.uint64)
+            self._slots = np.zeros((slots, 2), np.uint64)
             _rehash(self._slots, self._spellings, self._bounds, self.size)
 
 
@@ -138,12 +148,30 @@ def _eight_bytes(_: Any, text: Any, place: Any) -> Any:
     return types.uint64(text, place), build
 
 
+@intrinsic
+def _spaces_among_64(_: Any, text: Any, place: Any) -> Any:
+    """A bit for each of the 64 bytes from `place` on, which is set for ASCII white space."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        data = context.make_array(text)(context, builder, arguments[0]).data
+        block = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=1)
+        is_blank = builder.icmp_unsigned("==", block, vector([32] * 64))
+        is_control = builder.icmp_unsigned("<", builder.sub(block, vector([9] * 64)), vector([5] * 64))
+        return builder.bitcast(builder.or_(is_blank, is_control), ir.IntType(64))
+
+    return types.uint64(text, types.intp), build
+
+
 @bare_kernel
-def _find_spaces(text: Bytes, spaces: Ints) -> int:
+def _find_spaces(text: Bytes, spaces: Places) -> int:
     found = np.uint64(0)
-    for place in range(len(text)):
-        spaces[found] = place  # A branch here would be guessed wrong once a word.
-        found += np.uint64((text[place] == 32) | (np.uint8(text[place] - 9) < 5))
+    for start in range(0, len(text) - len(_PADDING), 64):
+        bits = _spaces_among_64(text, start)
+        while bits:
+            spaces[found] = start + np.int64(trailing_zeros(bits))
+            found += np.uint64(1)
+            bits &= bits - np.uint64(1)
     return int(found)
 
 
@@ -182,7 +210,7 @@ def _spells(spellings: Bytes, bounds: Longs, number: int, text: Bytes, start: in
 @bare_kernel
 def _intern(
     text: Bytes,
-    spaces: Ints,
+    spaces: Places,
     longest: int,
     keys: Words,
     numbers: Ints,
@@ -192,21 +220,21 @@ def _intern(
     size: int,
 ) -> tuple[int, int]:
     """Returns the count of numbers written, or `~place` of a token that is too long, and the new size."""
-    written, mask = 0, np.uint64(len(slots) - 1)
+    written, mask = np.uint64(0), np.uint64(len(slots) - 1)
     for first in range(0, len(spaces) - 1, _AHEAD):
         some = spaces[first : first + _AHEAD + 1]
         for nth in range(len(some) - 1):
-            start, length = some[nth] + 1, some[nth + 1] - some[nth] - 1
+            start, length = some[nth] + 1, np.int64(some[nth + 1]) - some[nth] - 1
             if length > longest:
                 return ~start, size
             if length:
                 keys[nth, 0], keys[nth, 1] = head, tail = _key(text, start, length)
-                prefetch(slots, 2 * np.int64(_first_slot(head, tail, slots)))
+                keys[nth, 2] = slot = _first_slot(head, tail, slots)
+                prefetch(slots, 2 * np.int64(slot))
         for nth in range(len(some) - 1):
-            start, length = some[nth] + 1, some[nth + 1] - some[nth] - 1
+            start, length = some[nth] + 1, np.int64(some[nth + 1]) - some[nth] - 1
             if length:
-                head, tail = keys[nth, 0], keys[nth, 1]
-                slot = _first_slot(head, tail, slots)
+                head, tail, slot = keys[nth, 0], keys[nth, 1], keys[nth, 2]
                 while slots[slot, 1]:
                     if (slots[slot, 0] == head) & (slots[slot, 1] & _LOW_HALF == tail):
                         number = np.int64(slots[slot, 1] >> _HALF)
@@ -221,11 +249,11 @@ def _intern(
                     bounds[size + 1] = bounds[size] + length + 1
                     size += 1
                 numbers[written] = slots[slot, 1] >> _HALF
-                written += 1
-            if text[start + length] == _NEWLINE:
+                written += np.uint64(1)
+            if text[some[nth + 1]] == _NEWLINE:
                 numbers[written] = LINE_END
-                written += 1
-    return written, size
+                written += np.uint64(1)
+    return np.int64(written), size
 
 
 @bare_kernel

@@ -69,7 +69,9 @@ class Tokens:
 
 def scan(chunks: Iterable[str], tokenizer: Tokenizer, folder: Path, resources: Resources) -> None:
     """Tokenise the text once, and keep in `folder` all that `select` needs to choose any vocabulary."""
-    interner, counts = Interner(), np.empty(0, np.int64)
+    remedy = f"use {named('tokenizer')} standard or a cleaner corpus"
+    require = partial(resources.require_memory, what="The table of distinct tokens", remedy=remedy)
+    interner, counts = Interner(require=require), np.empty(0, np.int64)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "ids").open("wb") as file, progress_bar() as bar:
         task = bar.add_task("Reading the corpus", total=None)
@@ -77,8 +79,6 @@ def scan(chunks: Iterable[str], tokenizer: Tokenizer, folder: Path, resources: R
             file.write(ids.data)
             counts = grown(counts, len(counts), interner.size - len(counts))
             add_counts(ids, counts)
-            remedy = f"use {named('tokenizer')} standard or a cleaner corpus"
-            resources.require_memory(interner.peak_bytes, "The table of distinct tokens", remedy)
             bar.update(task, description=f"Reading the corpus: {file.tell() // 4:,} tokens")
     if not interner.size:
         raise UserError(f"The corpus has no words. Give {named('corpus')} some text.")
