@@ -1,4 +1,5 @@
 import html
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from preprocessing.files.digests import digest
 from preprocessing.vectors import WordVectors, read_vectors, write_vectors
 from trainer import embed
 from trainer.embedding.recipes import MODELS
+from trainer.embedding.warm_start import WarmStart
 from trainer.job import Job
 
 
@@ -83,3 +85,30 @@ def test_vectors_that_do_not_suit_are_refused(corpus, old):
     write_vectors(WordVectors(["un", "deux"], np.eye(2)), "french.bin")
     with pytest.raises(UserError, match="in common"):
         embed(MODELS["glove"](corpus=corpus, init_vectors="french.bin"))
+
+
+@pytest.mark.parametrize("model", ["glove", "skipgram", "cbow"])
+def test_a_word_takes_the_meaning_that_the_text_gives_it(corpus, old, model):
+    lines = corpus.read_text().splitlines()
+    texts = [f"{line} other7" if n % 6 == 1 else line for n, line in enumerate(lines)]  # 250 lines on sport.
+    settings = {"subsample": 0} if hasattr(MODELS[model], "subsample") else {}
+    config = MODELS[model](init_vectors="old.bin", epochs=3, **settings)
+    new = embed(config, texts=texts, saves_model=False).vectors
+    assert all(near.startswith("other") for near, _ in old.neighbors("other7"))
+    assert all(near.startswith("sport") for near, _ in new.neighbors("other7"))
+
+
+def test_a_job_that_is_older_than_adapt_writes_the_vectors_that_it_had(corpus, old):
+    config = MODELS["glove"](corpus=corpus, init_vectors="old.bin", epochs=1, job_dir="job")
+    first = embed(replace(config, adapt=None), saves_model=False).vectors
+    record = json.loads(Path("job/config.json").read_text())
+    del record["embed"]["settings"]["adapt"]
+    Path("job/config.json").write_text(json.dumps(record))
+    np.testing.assert_array_equal(embed(config, saves_model=False).vectors.matrix, first.matrix)
+
+
+def test_adapt_without_old_vectors_is_pointed_out(caplog):
+    assert WarmStart.of(MODELS["glove"]()) is None
+    assert not caplog.text
+    assert WarmStart.of(MODELS["glove"](adapt=0.9)) is None
+    assert "`adapt` has no effect" in caplog.text
