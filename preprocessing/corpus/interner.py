@@ -196,7 +196,7 @@ def _first_slot(head: np.uint64, tail: np.uint64, slots: Words) -> np.uint64:
 
 
 @inline
-def _spells(spellings: Bytes, bounds: Longs, number: int, text: Bytes, start: int, length: int) -> bool:
+def _spells(spellings: Bytes, bounds: Longs, number: np.int64, text: Bytes, start: int, length: int) -> bool:
     """For a long token, whose last eight bytes are equal if its key and all its other bytes are."""
     first = bounds[number]
     if bounds[number + 1] - first != length + 1:
@@ -253,7 +253,7 @@ def _intern(
             if text[some[nth + 1]] == _NEWLINE:
                 numbers[written] = LINE_END
                 written += np.uint64(1)
-    return np.int64(written), size
+    return np.int64(written), size  # type: ignore[return-value]
 
 
 @bare_kernel

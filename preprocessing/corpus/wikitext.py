@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable, Iterator
 from html.entities import name2codepoint
 
 from mwparserfromhell.definitions import INVISIBLE_TAGS
-from mwparserfromhell.parser import CTokenizer, tokens
+from mwparserfromhell.parser import CTokenizer, tokens  # type: ignore[attr-defined]
 from mwparserfromhell.parser.builder import Builder
 from mwparserfromhell.parser.tokenizer import Tokenizer
 from mwparserfromhell.parser.tokens import Token

@@ -77,7 +77,9 @@ class Workers:
 
 
 def work() -> None:
-    while sys.stdin.buffer.peek():
+    """A worker's life, which the EOFError of a closed pipe ends."""
+    answer: tuple[Any, Exception | None]
+    while True:
         function, arguments = pickle.load(sys.stdin.buffer)
         try:
             answer = function(*arguments), None
