@@ -24,6 +24,7 @@ BlockedTable = NDArray[np.void]
 LANES = 16  # One cache line.
 _MOST_REGISTERS = 7  # Fourteen of AVX2's sixteen. The other two hold a factor and an operand.
 _REGISTER = ir.VectorType(ir.FloatType(), LANES)
+_LANE_NUMBERS = _REGISTER([float(lane) for lane in range(LANES)])
 
 
 def padded_width(dim: int) -> int:
@@ -85,6 +86,11 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any
     return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(lanes))(list(lanes)))
 
 
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    kind = ir.FunctionType(_REGISTER, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
 def _lanewise(kinds: tuple[Any, ...], operation: Callable[..., Any]) -> Any:
     block = next(kind for kind in kinds if isinstance(kind, _Block))
 
@@ -115,6 +121,25 @@ def load(_: Any, table: Any, row: Any, block: Any) -> Any:
         return cgutils.pack_array(builder, [builder.load(address, align=4) for address in addresses])
 
     return _Block(_shape(table)[1])(table, row, block), build
+
+
+@intrinsic
+def load_floats(_: Any, floats: Any, start: Any, count: Any) -> Any:
+    """`load_floats(floats, start, count)` is a register of up to sixteen numbers, and then zeros."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(floats)(context, builder, arguments[0]).data
+        address = builder.gep(data, [context.cast(builder, arguments[1], start, types.intp)])
+        [bound] = _registers(context, builder, arguments[2], count, 1)
+        operands = [
+            builder.bitcast(address, _REGISTER.as_pointer()),
+            cgutils.int32_t(4),
+            builder.fcmp_ordered("<", _LANE_NUMBERS, bound),
+            _REGISTER(None),
+        ]
+        return cgutils.pack_array(builder, [_call(builder, "llvm.masked.load.v16f32.p0", *operands)])
+
+    return _Block(1)(floats, start, count), build
 
 
 @intrinsic
@@ -188,8 +213,24 @@ def totals(_: Any, table: Any, row: Any) -> Any:
 @intrinsic
 def lane_numbers(_: Any) -> Any:
     """`lane_numbers()` is the register 0, 1, 2..."""
-    numbers = _REGISTER([float(lane) for lane in range(LANES)])
-    return _Block(1)(), lambda _, builder, *__: cgutils.pack_array(builder, [numbers])
+    return _Block(1)(), lambda _, builder, *__: cgutils.pack_array(builder, [_LANE_NUMBERS])
+
+
+@intrinsic
+def first_lane(_: Any, number: Any) -> Any:
+    """`first_lane(number)` is the register that has this float32 and then zeros."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        register = builder.insert_element(_REGISTER(None), arguments[0], cgutils.int32_t(0))
+        return cgutils.pack_array(builder, [register])
+
+    return _Block(1)(number), build
+
+
+@intrinsic
+def root(_: Any, block: Any) -> Any:
+    """`root(block)` has the square root of each lane."""
+    return _lanewise((block,), lambda builder, lanes: _call(builder, "llvm.sqrt.v16f32", lanes))
 
 
 @intrinsic

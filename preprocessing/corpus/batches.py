@@ -2,22 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import tensorflow as tf
-
-
-@dataclass(frozen=True)
-class Share:
-    """The part of each epoch that falls to one of several workers."""
-
-    worker: int = 0
-    workers: int = 1
-
-    def of(self, count: int) -> range:
-        return range(self.worker, count, self.workers)
 
 
 class Batches(ABC):

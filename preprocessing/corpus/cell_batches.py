@@ -7,22 +7,24 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.corpus.batches import Batches, Share, ids_spec
+from preprocessing.corpus.batches import Batches, ids_spec
 from preprocessing.corpus.cells import Cells
+from preprocessing.corpus.share import Share
+from preprocessing.native import aligned
 
-MOST_CELLS_A_READ = 1 << 21
+MOST_CELLS_A_READ = 3 << 20
 
 
 class TileBatches(Batches):
     """Whole tiles of one diagonal, as many as fit in `size` cells.
 
-    A batch is `({"words", "contexts", "tiles", "mirrored"}, ln X)`. `tiles` holds the bounds between the
-    tiles, and `mirrored` says that each cell also stands for its mirror, which halves the steps.
+    A batch is `({"words", "runs", "contexts", "tiles", "mirrored"}, ln X)`, as `Glove`'s kernel takes it.
     """
 
     signature = (
         {
             "words": ids_spec(),
+            "runs": tf.TensorSpec([None], tf.int64),
             "contexts": ids_spec(),
             "tiles": tf.TensorSpec([None], tf.int64),
             "mirrored": tf.TensorSpec([], tf.bool),
@@ -34,7 +36,7 @@ class TileBatches(Batches):
         self._cells, self._seed = cells, seed
         self._reads: list[tuple[int, list[int]]] = []
         self.sizes: list[int] = []
-        for diagonal, tile_sizes in enumerate(np.diff(cells.bounds).T):
+        for diagonal, tile_sizes in enumerate(cells.sizes):
             groups = np.flatnonzero(tile_sizes)
             # Where there are fewer tiles than workers, they all take the same ones.
             groups = groups[share.of(len(groups))] if len(groups) >= share.workers else groups
@@ -43,14 +45,19 @@ class TileBatches(Batches):
             parts = min(len(groups), math.ceil(tile_sizes[groups].sum() / size))
             for part in np.array_split(groups, parts):
                 self._reads.append((diagonal, part.tolist()))
-                self.sizes += [int(tile_sizes[part].sum())] * (2 if diagonal else 1)
+                self.sizes += [int(tile_sizes[part].sum())] * (1 + cells.is_mirrored(diagonal))
         self.steps = len(self._reads)
 
     def epoch(self, number: int) -> Iterator[Any]:
         for read in np.random.default_rng([self._seed, number]).permutation(len(self._reads)):
             diagonal, groups = self._reads[read]
-            tiles, words, contexts, log_counts = self._cells.read(diagonal, groups)
-            yield {"words": words, "contexts": contexts, "tiles": tiles, "mirrored": diagonal > 0}, log_counts
+            tiles = self._cells.read(diagonal, groups)
+            runs = aligned(len(tiles.sizes) + 1, np.int64)
+            runs[0] = 0
+            np.cumsum(tiles.sizes, out=runs[1:])
+            ids = {"words": tiles.words, "runs": runs, "contexts": tiles.contexts}
+            layout = {"tiles": tiles.bounds[:, 1], "mirrored": self._cells.is_mirrored(diagonal)}
+            yield ids | layout, tiles.log_counts
 
 
 class MixedCellBatches(Batches):
@@ -74,6 +81,6 @@ class MixedCellBatches(Batches):
 
 
 def sides(batch: dict[str, Any]) -> list[tuple[Any, Any]]:
-    """A batch's words and contexts and then, if it is mirrored, the two swapped."""
-    pair = batch["words"], batch["contexts"]
-    return [pair, pair[::-1]] if batch.get("mirrored") else [pair]
+    """The word and the context of each cell of some tiles and then, if they are mirrored, the two swapped."""
+    pair = np.repeat(batch["words"], np.diff(batch["runs"])), batch["contexts"]
+    return [pair, pair[::-1]] if batch["mirrored"] else [pair]

@@ -1,6 +1,7 @@
 """The kernels that count co-occurrences, a row of X at a time.
 
 With each word's positions at hand, a row adds up in a dense array: no hash table, no sort and no merge.
+X is symmetric, so a row keeps only its own word and the more frequent ones.
 """
 
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from preprocessing.corpus.interner import LINE_END
-from preprocessing.native import Floats, Ints, Longs, bare_kernel, below, prefetch, random_bits
+from preprocessing.native import Ints, Longs, bare_kernel, prefetch
 
 # Counts are whole multiples of 1 / ONE, so a sum is exact however the corpus is cut. They hold up to 2^39.
 ONE = 1 << 24
@@ -62,17 +63,15 @@ def _index(ids: Ints, margin: int, starts: Longs, places: Ints) -> None:
             starts[word + 1] += 1
 
 
-def count_rows(
-    positions: Positions, words: Longs, weights: Longs, wanted: Ints, earlier: SparseRows
-) -> SparseRows:
-    """Add to the `earlier` rows of `words` their windows in `positions`, in the columns that are `wanted`."""
-    occurrences = np.diff(positions.starts)[words]
-    most = np.minimum(np.diff(earlier.starts) + 2 * len(weights) * occurrences, wanted.sum()).sum()
+def count_rows(positions: Positions, words: Longs, weights: Longs, earlier: SparseRows) -> SparseRows:
+    """Add to the `earlier` rows of `words` their windows in `positions`."""
+    occurrences, width = np.diff(positions.starts)[words], len(positions.starts)
+    most = np.minimum(np.diff(earlier.starts) + 2 * len(weights) * occurrences, words + 1).sum()
     rows = SparseRows(
         np.zeros(len(words) + 1, np.int64), np.empty(most + 1, np.int32), np.empty(most + 1, np.int64)
     )
-    sums, seen = np.zeros(len(wanted), np.int64), np.empty(len(wanted) + 1, np.int32)
-    _count(*positions, words, weights, wanted, *earlier, *rows, sums, seen)
+    sums, seen = np.zeros(width, np.int64), np.empty(width, np.int32)
+    _count(*positions, words, weights, *earlier, *rows, sums, seen)
     return SparseRows(rows.starts, rows.columns[: rows.starts[-1]], rows.counts[: rows.starts[-1]])
 
 
@@ -83,7 +82,6 @@ def _count(
     places: Ints,
     words: Longs,
     weights: Longs,
-    wanted: Ints,
     earlier_starts: Longs,
     earlier_columns: Ints,
     earlier_counts: Longs,
@@ -119,47 +117,6 @@ def _count(
         for nth in range(seen_count):
             column = np.uint32(seen[nth])
             columns[length], counts[length] = column, sums[column]
-            length += np.uint64(wanted[column])
+            length += np.uint64(column <= word)
             sums[column] = 0
         starts[row + 1] = length
-
-
-def sort_into_tiles(
-    rows: SparseRows, first_id: int, ids: Ints, tile_of: Ints, tile_count: int, seed: np.uint64
-) -> tuple[Longs, Ints, Ints, Floats]:
-    """The tiles' bounds, then each cell's word id, context id and ln X, shuffled within its tile."""
-    bounds = np.zeros(tile_count + 1, np.int64)
-    np.cumsum(np.bincount(tile_of[rows.columns], minlength=tile_count), out=bounds[1:])
-    words, contexts = np.empty((2, bounds[-1]), np.int32)
-    counts = np.empty(bounds[-1], np.float32)
-    _deal(
-        *rows, first_id, ids, tile_of, bounds, np.zeros(tile_count, np.int64), words, contexts, counts, seed
-    )
-    return bounds, words, contexts, np.log(counts, out=counts)
-
-
-@bare_kernel
-def _deal(
-    starts: Longs,
-    columns: Ints,
-    fixed_counts: Longs,
-    first_id: int,
-    ids: Ints,
-    tile_of: Ints,
-    bounds: Longs,
-    filled: Longs,
-    words: Ints,
-    contexts: Ints,
-    counts: Floats,
-    seed: np.uint64,
-) -> None:
-    for row in range(len(starts) - 1):
-        for cell in range(starts[row], starts[row + 1]):
-            tile = tile_of[columns[cell]]
-            end = bounds[tile] + filled[tile]
-            filled[tile] += 1
-            # Fisher and Yates, inside out: the new cell takes a random place, whose cell goes to the end.
-            place = bounds[tile] + below(random_bits(seed, cell), filled[tile])
-            words[end], contexts[end], counts[end] = words[place], contexts[place], counts[place]
-            words[place], contexts[place] = first_id + row, ids[columns[cell]]
-            counts[place] = fixed_counts[cell] / ONE

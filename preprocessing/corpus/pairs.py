@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from preprocessing.corpus.batches import Batches, Share, ids_spec
+from preprocessing.corpus.batches import Batches, ids_spec
 from preprocessing.corpus.interner import LINE_END
+from preprocessing.corpus.share import Share
 from preprocessing.corpus.tokens import Tokens
 from preprocessing.native import Ints
 

@@ -55,8 +55,8 @@ class Corpus:
                 scan(chunks, rules, scanned, self.resources)
         return select(scanned, limits, tokens.folder, self.resources)
 
-    def cells(self, tokens: Tokens, window: int, weighting: str, seed: int) -> Cells:
-        settings = window, weighting, seed
+    def cells(self, tokens: Tokens, window: int, weighting: str) -> Cells:
+        settings = window, weighting
         cells = Cells(self._folder("cells", tokens.folder.name, *settings))
         return cells if cells.exists else count_cells(tokens, *settings, cells.folder, self.resources)
 

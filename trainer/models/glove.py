@@ -8,13 +8,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.corpus.cell_batches import sides
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.lanes import as_rows
-from preprocessing.native import Floats, Ints, as_ids
+from preprocessing.native import Floats, as_ids
 from trainer.configs.embed import GloveConfig
 from trainer.models.embedding import EmbeddingModel
-from trainer.models.engines.glove_kernel import SideWeights, StepSettings, train_tiles
+from trainer.models.engines.glove_kernel import Runs, SideWeights, StepSettings, train_tiles
 from trainer.models.engines.tensor_ops import descend, scale_rows
 from trainer.models.engines.threads import sum_over_pieces
 
@@ -29,9 +28,13 @@ class Glove(EmbeddingModel):
     with one sum G a row: the row and its bias move by `rate * gradient / sqrt(G)`, and then G, which starts
     at 1, grows by the mean square of `rate * gradient`. A word's vector is `(v + u) / 2`.
 
-    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. The kernel takes two more:
-    `"tiles"`, the bounds of runs of cells that share no row, which it trains on separate threads, and
-    `"mirrored"`, which has it train the cells again with their words and contexts swapped.
+    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. The kernel takes three more:
+
+    - `"runs"` holds the bounds of runs of up to 16 cells with one word and different contexts, and `"words"`
+      then has one id a run. The word takes a single step, from the sum of its run's gradients. Where their
+      weights h add up to more than m, which is `0.2 / rate` held to [1, 2], it is scaled by `m / sum(h)`.
+    - `"tiles"` holds the bounds of stretches of `"words"` that share no row, for separate threads.
+    - `"mirrored"` has the cells trained again, with the tables of words and contexts swapped.
 
     Example:
         >>> model = Glove(Vocabulary(["ice", "cold"], [9, 4]), dim=8)
@@ -58,8 +61,8 @@ class Glove(EmbeddingModel):
         self.context_sums = self.add_state("context_sums", np.ones(len(vocabulary)), trainable=False)
 
     def call(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
-        if "mirrored" in inputs:
-            raise ValueError('Only the kernel takes "mirrored". Give the mirrors as cells of their own.')
+        if "mirrored" in inputs or "runs" in inputs:
+            raise ValueError('Only the kernel takes "mirrored" and "runs". Give each cell on its own.')
         v, b = (tf.gather(table.value, inputs["words"]) for table in (self.word_vectors, self.word_biases))
         u, c = (
             tf.gather(table.value, inputs["contexts"])
@@ -73,28 +76,30 @@ class Glove(EmbeddingModel):
         return tf.reduce_mean(weights * tf.square(y_pred - log_counts)) / 2
 
     def count_examples(self, x: dict[str, tf.Tensor]) -> tf.Tensor:
-        return tf.size(x["words"]) * (1 + tf.cast(x.get("mirrored", False), tf.int32))
+        return tf.size(x["contexts"]) * (1 + tf.cast(x.get("mirrored", False), tf.int32))
 
     def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
-        return sum(self._train_cells(tables, batch, *map(as_ids, ids)) for ids in sides(batch))
-
-    def _train_cells(
-        self, tables: Sequence[Floats], batch: dict[str, Any], words: Ints, contexts: Ints
-    ) -> float:
-        tiles = np.clip(batch.get("tiles", [0, len(words)]), 0, len(words))
-        if not words.shape == contexts.shape == batch["y"].shape:
+        words, contexts = as_ids(batch["words"]), as_ids(batch["contexts"])
+        bounds = np.asarray(batch["runs"], np.int64) if "runs" in batch else np.arange(len(contexts) + 1)
+        if words.shape != bounds[1:].shape or contexts.shape != batch["y"].shape:
             raise ValueError("Words, contexts and targets must have the same shape.")
-        loss = sum_over_pieces(
-            train_tiles,
-            len(tiles) - 1,
-            self.threads,
-            *(tiles, words, contexts, np.asarray(batch["y"], np.float32)),
-            *(SideWeights(as_rows(tables[side]), *tables[side + 2 :: 2]) for side in (0, 1)),
-            StepSettings(*np.array([batch["rate"], math.log(self.x_max), self.alpha, self.dim], np.float32)),
+        runs = Runs(bounds, words, contexts, np.asarray(batch["y"], np.float32))
+        tiles = np.clip(batch.get("tiles", [0, len(words)]), 0, len(words))
+        sides = [SideWeights(as_rows(tables[side]), *tables[side + 2 :: 2]) for side in (0, 1)]
+        rate = float(batch["rate"])
+        most_weight = 2 if rate <= 0.1 else max(1, 0.2 / rate)
+        numbers = rate, math.log(self.x_max), self.alpha, self.dim, most_weight
+        settings = StepSettings(*np.array(numbers, np.float32))
+        loss = sum(
+            sum_over_pieces(train_tiles, len(tiles) - 1, self.threads, tiles, runs, *in_order, settings)
+            for in_order in ([sides, sides[::-1]] if batch.get("mirrored") else [sides])
         )
         if math.isnan(loss):
             self.check_ids(batch["words"])
             self.check_ids(batch["contexts"])
+            sizes = np.diff(bounds)
+            if bounds[0] < 0 or bounds[-1] > len(contexts) or sizes.min() < 0 or sizes.max() > 16:
+                raise ValueError(f"A run must have up to 16 of the batch's cells. Received: runs={bounds}")
         return loss
 
     def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from preprocessing.corpus import counting
-from preprocessing.corpus.batches import Share
 from preprocessing.corpus.cell_batches import MixedCellBatches, TileBatches, sides
 from preprocessing.corpus.cells import Cells, count_cells, dealt_order
+from preprocessing.corpus.share import Share
 from preprocessing.errors import UserError
 from preprocessing.resources import Resources
 
@@ -19,7 +19,7 @@ def matrix(tokens, batches):
     cells = [
         ((words[i], words[j]), np.exp(log_count))
         for pairs, log_counts in batches.epoch(0)
-        for ids in sides(pairs)
+        for ids in (sides(pairs) if "runs" in pairs else [pairs.values()])
         for i, j, log_count in zip(*ids, log_counts, strict=True)
     ]
     assert len(dict(cells)) == len(cells)
@@ -27,9 +27,7 @@ def matrix(tokens, batches):
 
 
 def counted(tokens, folder, window, weighting):
-    return matrix(
-        tokens, TileBatches(count_cells(tokens, window, weighting, 0, folder, ROOMY), 999, 0, Share())
-    )
+    return matrix(tokens, TileBatches(count_cells(tokens, window, weighting, folder, ROOMY), 999, 0, Share()))
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +43,7 @@ def tokens(tokens_of, lines):
 
 @pytest.fixture(scope="module")
 def cells(tokens, tmp_path_factory):
-    return count_cells(tokens, 4, "distance", 0, tmp_path_factory.mktemp("cells"), ROOMY)
+    return count_cells(tokens, 4, "distance", tmp_path_factory.mktemp("cells"), ROOMY)
 
 
 def test_a_row_counted_by_hand(tokens_of, tmp_path):
@@ -75,8 +73,19 @@ def test_an_epoch_holds_each_cell_of_a_plain_count_once(lines, tokens, cells, ki
 def test_a_batchs_tiles_share_no_row(cells):
     for pairs, _ in TileBatches(cells, 1 << 20, 0, Share()).epoch(0):
         assert len(pairs["tiles"]) > 2
-        for ids in (pairs["words"], pairs["contexts"]):
-            assert sum(len(set(tile)) for tile in np.split(ids, pairs["tiles"][1:-1])) == len(set(ids))
+        for ids in sides(pairs)[0]:
+            tiles = np.split(ids, pairs["runs"][pairs["tiles"][1:-1]])
+            assert sum(len(set(tile)) for tile in tiles) == len(set(ids))
+
+
+def test_a_run_is_a_word_with_up_to_sixteen_that_are_no_rarer(tokens, tmp_path):
+    cells = count_cells(tokens, 20, "count", tmp_path, ROOMY)
+    rank, sizes = dealt_order(len(tokens.vocabulary)), set()
+    for pairs, _ in TileBatches(cells, 1 << 20, 0, Share()).epoch(0):
+        words, contexts = sides(pairs)[0]
+        assert (np.sign(rank[words] - rank[contexts]) == pairs["mirrored"]).all()
+        sizes |= set(np.diff(pairs["runs"]))
+    assert sizes == set(range(1, 17))
 
 
 def test_workers_share_out_the_cells(tokens, cells):
@@ -86,7 +95,7 @@ def test_workers_share_out_the_cells(tokens, cells):
 
 def test_counting_in_shards_gives_the_same_cells(tokens, cells, tmp_path, monkeypatch):
     monkeypatch.setattr("preprocessing.corpus.cells._INDEXED_BYTES_A_TOKEN", ROOMY.memory // 2 // 1000)
-    sharded = count_cells(tokens, 4, "distance", 0, tmp_path, ROOMY)
+    sharded = count_cells(tokens, 4, "distance", tmp_path, ROOMY)
     groups = range(len(cells.bounds))
     for diagonal in range(cells.bounds.shape[1] - 1):
         np.testing.assert_equal(sharded.read(diagonal, groups), cells.read(diagonal, groups))
@@ -95,23 +104,28 @@ def test_counting_in_shards_gives_the_same_cells(tokens, cells, tmp_path, monkey
 
 def test_counts_hold_past_two_to_the_31():
     positions = counting.index_positions(np.array([-1, 0, 1, -1], np.int32), 1, 2)
-    earlier = counting.SparseRows(np.array([0, 1]), np.array([1], np.int32), np.array([2**33 * counting.ONE]))
-    weights = counting.distance_weights(1, "count")
-    rows = counting.count_rows(positions, np.array([0]), weights, np.ones(2, np.int32), earlier)
+    earlier = counting.SparseRows(np.array([0, 1]), np.array([0], np.int32), np.array([2**33 * counting.ONE]))
+    rows = counting.count_rows(positions, np.array([1]), counting.distance_weights(1, "count"), earlier)
     assert rows.counts.tolist() == [(2**33 + 1) * counting.ONE]
 
 
 def test_offsets_hold_past_two_to_the_31(tmp_path):
     far = 2**31 + 5
-    for name, value in ("words", np.int32(7)), ("contexts", np.int32(8)), ("log_counts", np.float32(9)):
+    values = {
+        "words": np.int32(7),
+        "sizes": np.uint8(1),
+        "contexts": np.int32(8),
+        "log_counts": np.float32(9),
+    }
+    for name, value in values.items():
         with (tmp_path / name).open("wb") as file:  # All but the last page is a hole.
-            file.seek(4 * far)
+            file.seek(value.nbytes * far)
             file.write(value.tobytes())
-    np.save(tmp_path / "bounds.npy", [[0, far, far + 1]])
-    assert [column.tolist() for column in Cells(tmp_path).read(1, [0])] == [[0, 1], [7], [8], [9]]
+    np.save(tmp_path / "bounds.npy", [[[0, 0], [far, far], [far + 1, far + 1]]])
+    assert [each.tolist() for each in Cells(tmp_path).read(1, [0])] == [[[0, 0], [1, 1]], [7], [1], [8], [9]]
 
 
 def test_a_full_disk_is_found_before_counting(tokens, tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(UserError, match=r"Counting needs about \d+M of disk"):
-        count_cells(tokens, 4, "distance", 0, tmp_path, ROOMY)
+        count_cells(tokens, 4, "distance", tmp_path, ROOMY)

@@ -2,10 +2,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from preprocessing.corpus.batches import Share
 from preprocessing.corpus.pairs import PairBatches
-from preprocessing.corpus.windows import NO_WORD, WindowBatches, keep_chances
+from preprocessing.corpus.share import Share
+from preprocessing.corpus.windows import NO_WORD, WindowBatches, _cut, keep_chances
 
 
 def windows(tokens, size=1000, window=2, negatives=5, subsample=0, epoch=0):
@@ -62,3 +64,29 @@ def test_softmax_draws_two_different_targets_from_two_words_on_each_side(tokens_
         seen |= set(drawn)
     assert seen == {(i, j) for i in range(8) for j in range(8) if 0 < abs(i - j) <= 2}
     assert batches.steps == 3
+
+
+@settings(max_examples=30)
+@given(st.lists(st.integers(-1, 3), min_size=3, max_size=30), st.integers(1, 4))
+def test_a_window_is_the_words_within_one_reach_on_its_line(ids, window):
+    ids = np.array(ids, np.int32)
+    ids[ids >= 0] = np.flatnonzero(ids >= 0)  # An id says where it stands.
+    centers, contexts = np.empty(len(ids) - 2, np.int32), np.empty((len(ids) - 2, 2 * window), np.int32)
+    count, line = _cut(ids, 1, centers, contexts, np.uint64(0)), np.cumsum(ids < 0)
+
+    def near(center, reach):
+        return [
+            each
+            for each in ids
+            if each >= 0 and 0 < abs(each - center) <= reach and line[each] == line[center]
+        ]
+
+    assert centers[:count].tolist() == [each for each in ids[1:-1] if each >= 0 and near(each, 1)]
+    for center, row in zip(centers[:count], contexts, strict=False):
+        assert row[row != NO_WORD].tolist() in [near(center, reach) for reach in range(1, window + 1)]
+
+
+def test_windows_that_share_their_negatives_share_no_word(tokens_of):
+    drawn = windows(tokens_of(" ".join(f"w{n}" for n in range(1000))))["negatives"]
+    first, again = np.nonzero(np.triu((drawn[:, None] == drawn).all(axis=2), 1))
+    assert set(again - first) == {64, 128, 192}

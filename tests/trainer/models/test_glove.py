@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from trainer.models.glove import Glove
 
@@ -38,6 +39,55 @@ def test_a_step_matches_numpy(make, weights, dim, engine, cells):
         np.testing.assert_allclose(actual, wanted, atol=1e-4)
 
 
+def reference_in_runs(tables, words, runs, contexts, counts, rate, most_weight):
+    v, u, b, c, v_sums, u_sums = tables
+    loss = 0
+    for i, cells in zip(words, map(slice, runs, runs[1:]), strict=False):
+        j, weights = contexts[cells], np.minimum(1, (counts[cells] / 10) ** 0.75)
+        errors = u[j] @ v[i] + b[i] + c[j] - np.log(counts[cells])
+        loss += weights @ errors**2 / 2
+        pulls = rate * weights * errors
+        of_word, of_contexts = pulls @ np.c_[u[j], np.ones(len(j))], np.outer(pulls, np.r_[v[i], 1])
+        step = of_word * min(1, most_weight / weights.sum()) / np.sqrt(v_sums[i])
+        steps = of_contexts / np.sqrt(u_sums[j])[:, None]
+        v[i], b[i], u[j], c[j] = v[i] - step[:-1], b[i] - step[-1], u[j] - steps[:, :-1], c[j] - steps[:, -1]
+        v_sums[i] += np.mean(of_word**2)
+        u_sums[j] += np.mean(of_contexts**2, axis=1)
+    return loss
+
+
+@pytest.mark.parametrize(("dim", "rate", "most_weight"), [(5, 0.05, 2), (5, 0.16, 1.25), (500, 0.01, 2)])
+def test_mirrored_runs_match_numpy(make, weights, dim, rate, most_weight):
+    model, random = make(Glove, dim, words=20, learning_rate=rate), np.random.default_rng(0)
+    words, runs = np.array([19, 3, 19, 0]), np.array([0, 16, 17, 17 + 5, 17 + 5 + 2])
+    contexts = np.concatenate([random.permutation(20)[:size] for size in np.diff(runs)])
+    counts = random.choice(COUNTS, len(contexts))
+    v, u, b, c, v_sums, u_sums = expected = weights(model)
+    loss = sum(
+        reference_in_runs(tables, words, runs, contexts, counts, rate, most_weight)
+        for tables in (expected, (u, v, c, b, u_sums, v_sums))
+    )
+    batch = {"words": words, "runs": runs, "contexts": contexts, "mirrored": np.array(True)}
+    [logged] = model.fit(tf.data.Dataset.from_tensors((batch, np.log(counts))), shuffle=False).history["loss"]
+    assert logged == pytest.approx(loss / len(contexts) / 2, 1e-4)
+    for actual, wanted in zip(weights(model), expected, strict=True):
+        np.testing.assert_allclose(actual, wanted, rtol=1e-4, atol=1e-4)
+    with pytest.raises(ValueError, match="Only the kernel"):
+        model(batch)
+
+
+def test_a_run_that_is_too_long_or_outside_the_cells_changes_nothing(make, weights):
+    model = make(Glove, words=20)
+    before, cells = weights(model), {"words": [0], "contexts": np.arange(17), "y": np.zeros(17), "rate": 0.1}
+    tables = [table.numpy() for table in model.tables]
+    for runs in [0, 17], [10, 18], [-1, 3], [5, 3]:
+        with pytest.raises(ValueError, match="A run must have up to 16"):
+            model.kernel_step(
+                tables, {name: np.array(each) for name, each in (cells | {"runs": runs}).items()}
+            )
+    np.testing.assert_equal(tables[0][:, :5], before[0])
+
+
 def test_a_mirrored_batch_is_its_cells_and_then_their_mirrors(make, weights):
     model, plain = (make(Glove, 5, engine="kernel") for _ in range(2))
     words, contexts = REPEATED.values()
@@ -47,8 +97,6 @@ def test_a_mirrored_batch_is_its_cells_and_then_their_mirrors(make, weights):
     assert logs == pytest.approx(plain.train_on_batch(both, np.log([*COUNTS, *COUNTS]), return_dict=True))
     for actual, wanted in zip(weights(model), weights(plain), strict=True):
         np.testing.assert_allclose(actual, wanted, atol=1e-6)
-    with pytest.raises(ValueError, match="Only the kernel"):
-        model(mirrored)
 
 
 def test_the_output_the_loss_and_the_vector_by_hand(make):

@@ -6,7 +6,9 @@ from trainer.configs.embed import GloveConfig
 from trainer.embedding.recipes.recipe import Recipe
 
 if TYPE_CHECKING:
-    from preprocessing.corpus.batches import Batches, Share
+    from preprocessing.corpus.batches import Batches
+    from preprocessing.corpus.cells import Cells
+    from preprocessing.corpus.share import Share
     from preprocessing.corpus.vocabulary import Vocabulary
     from trainer.embedding.corpus import Corpus
     from trainer.models.embedding import EmbeddingModel
@@ -25,11 +27,16 @@ class GloveRecipe(Recipe[GloveConfig]):
         in_tile_order = vocabulary.take(dealt_order(len(vocabulary)))
         return Glove(in_tile_order, x_max=self.config.x_max, alpha=self.config.alpha, **options)
 
+    def prepare(self, corpus: "Corpus") -> None:
+        self._cells(corpus)
+
     def batches(self, corpus: "Corpus", engine: "Engine", share: "Share") -> "Batches":
         from preprocessing.corpus.cell_batches import MOST_CELLS_A_READ, MixedCellBatches, TileBatches
 
-        size, seed = self.config.batch_size, self.config.seed
-        cells = corpus.cells(self.tokens(corpus), self.config.window, self.config.weighting, seed)
+        cells, size, seed = self._cells(corpus), self.config.batch_size, self.config.seed
         if engine.is_sequential:
             return TileBatches(cells, size or MOST_CELLS_A_READ, seed, share)
         return MixedCellBatches(cells, size or _CELLS_A_TENSOR_STEP, seed, share)
+
+    def _cells(self, corpus: "Corpus") -> "Cells":
+        return corpus.cells(self.tokens(corpus), self.config.window, self.config.weighting)

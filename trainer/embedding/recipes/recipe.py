@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from trainer.configs.embed import EmbedConfig
 
 if TYPE_CHECKING:
-    from preprocessing.corpus.batches import Batches, Share
+    from preprocessing.corpus.batches import Batches
+    from preprocessing.corpus.share import Share
     from preprocessing.corpus.tokens import Tokens
     from preprocessing.corpus.vocabulary import Vocabulary
     from trainer.embedding.corpus import Corpus
@@ -40,6 +41,14 @@ class Recipe(ABC, Generic[ConfigT]):
     @abstractmethod
     def batches(self, corpus: "Corpus", engine: "Engine", share: "Share") -> "Batches":
         """One worker's share of what the model trains on."""
+
+    def prepare(self, corpus: "Corpus") -> None:
+        """Make the files that `batches` reads. This must not import TensorFlow."""
+        self.tokens(corpus)
+
+    def table_rows(self, vocabulary: "Vocabulary") -> int:
+        """How many vectors the model holds."""
+        return 2 * len(vocabulary)
 
     def step_bytes_a_word(self) -> int:
         """The memory that a step takes for each word of the vocabulary, beside the tables."""

@@ -6,7 +6,8 @@ from trainer.configs.embed import SoftmaxConfig
 from trainer.embedding.recipes.recipe import TOKENS_A_TENSOR_STEP, Recipe
 
 if TYPE_CHECKING:
-    from preprocessing.corpus.batches import Batches, Share
+    from preprocessing.corpus.batches import Batches
+    from preprocessing.corpus.share import Share
     from preprocessing.corpus.vocabulary import Vocabulary
     from trainer.embedding.corpus import Corpus
     from trainer.models.embedding import EmbeddingModel
