@@ -1,7 +1,7 @@
 """fastText's character n-grams, and vectors that use them to give any string a vector."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.text.phrases import JOINER
-from preprocessing.vectors.gensim_export import filled, gensim_models
 from preprocessing.vectors.word_vectors import STANDARD, Matrix, WordVectors
 
 END_OF_LINE = "</s>"  # fastText's word for a line end. It has no n-grams.
@@ -145,25 +144,6 @@ class SubwordVectors(WordVectors):
         np.subtract(self.matrix, rows, out=rows)
         rows *= counts + 1
         return rows
-
-    def with_words(self, words: Iterable[str]) -> WordVectors:
-        missing = [word for word in dict.fromkeys(words) if word not in self]
-        matrix = np.concatenate([self.matrix, self.composed(missing)]) if missing else self.matrix
-        return WordVectors([*self.words, *missing], matrix)
-
-    def to_gensim(self) -> Any:
-        """A copy as gensim's `FastTextKeyedVectors`, which hold all the n-grams' rows in memory."""
-        ngrams = self.ngrams
-        kind = gensim_models().fasttext.FastTextKeyedVectors
-        empty = kind(self.dim, ngrams.shortest, ngrams.longest, ngrams.buckets)
-        copy = filled(empty, self.words, self.matrix, self.counts)
-        copy.vectors_vocab, copy.vectors_ngrams = self.own_rows(), self.bucket_rows[np.arange(ngrams.buckets)]
-        copy.recalc_char_ngram_buckets()
-        if END_OF_LINE in self:  # gensim does give it n-grams, whenever it works the vectors out anew.
-            row = self._rows[END_OF_LINE]
-            parts = copy.vectors_ngrams[copy.buckets_word[row]]
-            copy.vectors_vocab[row] = (len(parts) + 1) * self.matrix[row] - parts.sum(axis=0)
-        return copy
 
     def _renamed(self, words: list[str], rows: list[int]) -> "SubwordVectors":
         counts = None if self.counts is None else self.counts[rows]

@@ -80,10 +80,6 @@ class WordVectors:
         """The same vectors under a tokeniser's spellings. Of words that become one, the first is kept."""
         return self._respelled(Tokenizer.of(tokenizer).normalize_words(self.words))
 
-    def with_words(self, words: Iterable[str]) -> "WordVectors":
-        """Plain vectors of the same words, and of those of `words` that can be composed from subwords."""
-        return self
-
     def row(self, word: str) -> int:
         """The row of `word` or, failing that, of the first word that the standard tokeniser spells alike."""
         if (row := self._find(word)) is None:

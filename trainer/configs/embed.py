@@ -14,6 +14,7 @@ __all__ = ["CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "Softma
 SearchSpace = Mapping[str, tuple[Any, ...]]
 
 _DIMS = (50, 100, 200, 300)
+_LONGEST_NGRAM = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,9 @@ class EmbedConfig(StageConfig):
         "Text to learn from: files, folders, globs, or the name text8 or enwik8.", ()
     )
     output: str | None = path_setting(
-        "Where the vectors go: .bin, .vec or .txt. By default JOB/vectors.bin.", use="write"
+        "Where the vectors go: .bin, .vec, .txt or .fasttext.bin. By default JOB/vectors.bin, "
+        "or JOB/vectors.fasttext.bin with --subwords.",
+        use="write",
     )
     init_vectors: str | None = path_setting(
         "Vectors to continue from, such as starter. Their words stay, and new words join them."
@@ -67,7 +70,7 @@ class EmbedConfig(StageConfig):
     learning_rate: float = setting("Step size at the start.", 0.05, above=0)
 
     engine: Literal["auto", "kernel", "tensor"] = setting(
-        "kernel is fused CPU code and tensor is TensorFlow ops. auto is kernel unless there is a GPU.", "auto"
+        "kernel is fused CPU code. tensor is TensorFlow ops, which a GPU can run. auto is kernel.", "auto"
     )
     threads: int | None = setting(
         "By default the cores that the process may use.", None, at_least=1, at_most=1024, shapes_result=False
@@ -92,6 +95,11 @@ class EmbedConfig(StageConfig):
 
     def result_settings(self) -> dict[str, Any]:
         return {"model": self.model, **super().result_settings()}
+
+    @property
+    def output_name(self) -> str:
+        """The vector file's name in the job folder, where no `output` is given."""
+        return "vectors.bin"
 
     def memory_bytes(self) -> int | None:
         if self.memory is None:
@@ -142,6 +150,31 @@ class NegativeSamplingConfig(EmbedConfig):
     subsample: float = setting(
         "Share of the corpus above which a word is thinned out; 0 keeps all.", 1e-4, at_least=0, at_most=1
     )
+    subwords: str | None = setting(
+        "Also learn character n-grams of these lengths, such as 3-6, so that any string has a vector. "
+        "It makes skipgram the default model.",
+        None,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.subword_lengths()
+
+    @property
+    def output_name(self) -> str:
+        return "vectors.fasttext.bin" if self.subwords else super().output_name
+
+    def subword_lengths(self) -> tuple[int, int] | None:
+        if self.subwords is None:
+            return None
+        found = re.fullmatch(r"([0-9]{1,3})(?:-([0-9]{1,3}))?", self.subwords)
+        shortest, longest = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= shortest <= longest <= _LONGEST_NGRAM:
+            raise UserError(
+                f"{named('subwords')} must be the least and the greatest length of an n-gram, from 1 to "
+                f"{_LONGEST_NGRAM}, such as 3-6, but it is {self.subwords!r}."
+            )
+        return shortest, longest
 
 
 @dataclass(frozen=True, kw_only=True)

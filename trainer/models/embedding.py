@@ -10,7 +10,7 @@ import tensorflow as tf
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.embedding_layers import frozen_embedding
 from preprocessing.lanes import padded_width
-from preprocessing.native import Floats
+from preprocessing.native import Floats, Longs
 from preprocessing.vectors import WordVectors
 from trainer.models.engines.engine import choose_engine
 
@@ -26,7 +26,7 @@ class EmbeddingModel(keras.Model):
         vocabulary: The words. Inputs hold their ids.
         dim: The size of a vector. Tables are padded with zeros to whole SIMD registers.
         learning_rate: The first value of the weight `rate`, which a callback may change.
-        engine: "kernel", "tensor" or "auto", which is the kernel unless TensorFlow sees a GPU.
+        engine: "kernel", "tensor" or "auto", which is the kernel wherever the model has one.
         threads: How many threads the kernel runs on.
         seed: The seed of the first weights.
     """
@@ -58,18 +58,22 @@ class EmbeddingModel(keras.Model):
             first_value = lambda shape, dtype: tf.constant(value, dtype)  # noqa: E731
             return self.add_weight(name=name, shape=value.shape, initializer=first_value, trainable=trainable)
 
-    def add_table(self, name: str, spread: float) -> keras.Variable:
-        """A row for each word, uniform in (-spread, spread)."""
+    def add_table(self, name: str, spread: float, height: int | None = None) -> keras.Variable:
+        """A row for each word, or `height` rows, uniform in (-spread, spread)."""
         random = np.random.default_rng([self.seed, len(self.weights)])
-        rows = random.random((len(self.vocabulary), padded_width(self.dim)), np.float32)
+        shape = len(self.vocabulary) if height is None else height, padded_width(self.dim)
+        rows = random.random(shape, np.float32)
         rows *= 2 * spread
         rows -= spread
         rows[:, self.dim :] = 0
         return self.add_state(name, rows)
 
+    def padded_view(self, table: keras.Variable) -> Floats:
+        return np.asarray(memoryview(table.value.read_value_no_copy()))
+
     def view(self, table: keras.Variable) -> Floats:
         """A table without its padding, not copied."""
-        padded = np.asarray(memoryview(table.value.read_value_no_copy()))
+        padded = self.padded_view(table)
         return padded[:, : self.dim] if padded.ndim == 2 else padded
 
     def rows(self, table: keras.Variable, ids: Any) -> Floats:
@@ -85,7 +89,7 @@ class EmbeddingModel(keras.Model):
 
     @property
     def tables(self) -> list[keras.Variable]:
-        """The weights that training changes, the trainable ones first. Each has a row for each word."""
+        """The weights that training changes, the trainable ones first."""
         return [weight for weight in self.weights if weight is not self.rate]
 
     @property
@@ -149,6 +153,14 @@ class EmbeddingModel(keras.Model):
     @property
     def output_order(self) -> Any:
         return self.vocabulary.ranking
+
+    def stored_order(self, table: keras.Variable) -> Any:
+        """The order of a table's rows in a checkpoint."""
+        return self.output_order
+
+    def completed(self, vectors: WordVectors, rows: Longs) -> WordVectors:
+        """Add what else the model has learnt to `vectors`, whose `rows` were made from its words' vectors."""
+        return vectors
 
     def to_vectors(self, limit: int | None = None) -> WordVectors:
         """A copy of the vectors, the most frequent word first."""

@@ -10,9 +10,9 @@ from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.corpus.windows import NO_WORD
 from preprocessing.native import Floats, as_ids
 from trainer.models.embedding import EmbeddingModel
+from trainer.models.engines import window_kernel
 from trainer.models.engines.tensor_ops import descend
 from trainer.models.engines.threads import sum_over_pieces
-from trainer.models.engines.window_kernel import WINDOWS_A_PIECE, train_windows
 
 Windows = dict[str, tf.Tensor]
 
@@ -40,9 +40,13 @@ class NegativeSampling(EmbeddingModel):
         """[windows, inputs]: which of the input vectors are real."""
         raise NotImplementedError
 
+    def look_up(self, ids: tf.Tensor) -> tf.Tensor:
+        """The vectors of words as inputs."""
+        return tf.gather(self.word_vectors.value, ids)
+
     def call(self, inputs: Windows) -> tf.Tensor:
         present = tf.cast(inputs["contexts"] != NO_WORD, tf.float32)[..., None]
-        contexts = tf.gather(self.word_vectors.value, tf.maximum(inputs["contexts"], 0)) * present
+        contexts = self.look_up(tf.maximum(inputs["contexts"], 0)) * present
         outputs = tf.concat([inputs["centers"][:, None], inputs["negatives"]], axis=1)
         u = tf.gather(self.output_vectors.value, outputs)
         return tf.matmul(self.input_vectors(contexts, present), u, transpose_b=True)
@@ -62,20 +66,17 @@ class NegativeSampling(EmbeddingModel):
         centers, contexts, negatives = (as_ids(batch[name]) for name in ("centers", "contexts", "negatives"))
         if not len(centers) == len(contexts) == len(negatives):
             raise ValueError("Centers, contexts and negatives must have a row for each window.")
-        loss = sum_over_pieces(
-            train_windows,
-            math.ceil(len(centers) / WINDOWS_A_PIECE),
-            self.threads,
-            (centers, contexts, negatives),
-            *tables,
-            batch["rate"][()],
-            self.averages_context,
-        )
+        loss = self.run_kernel(window_kernel.Windows(centers, contexts, negatives), tables, batch["rate"][()])
         if math.isnan(loss):
             self.check_ids(batch["centers"])
             self.check_ids(batch["contexts"], lowest=NO_WORD)
             self.check_ids(batch["negatives"])
         return loss
+
+    def run_kernel(self, windows: window_kernel.Windows, tables: Sequence[Floats], rate: Any) -> float:
+        pieces = math.ceil(len(windows.centers) / window_kernel.WINDOWS_A_PIECE)
+        arguments = windows, tables, rate, self.averages_context
+        return sum_over_pieces(window_kernel.train_windows, pieces, self.threads, *arguments)
 
     def tensor_step(self, gradients: Sequence[tf.IndexedSlices], examples: tf.Tensor) -> None:
         for table, gradient in zip(self.trainable_weights, gradients, strict=True):

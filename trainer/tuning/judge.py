@@ -9,8 +9,10 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
+from preprocessing.embedding_layers import usable_vectors
 from preprocessing.vectors import WordVectors, score_analogies, score_pairs
-from trainer.classifier.data import prepare
+from trainer.classifier.composing import with_composed
+from trainer.classifier.data import joined_lines, prepare
 from trainer.classifier.fitting import objective
 from trainer.classifier.heads.linear import Regression
 from trainer.classifier.inputs import read_inputs
@@ -39,7 +41,7 @@ class Judge:
         self.probe = None
         if config.train:
             shared = embedding.settings_of(StageConfig) | config.settings_of(ClassifyConfig)
-            self.probe = _Probe(ClassifyConfig(**shared), random)
+            self.probe = _Probe(ClassifyConfig(**shared, finds_phrases=embedding.phrases), random)
         logger.info("Random vectors score %.1f%%.", 100 * self.score(random)[OBJECTIVE])
 
     def score(self, vectors: WordVectors) -> dict[str, float]:
@@ -64,14 +66,17 @@ class _Probe:
         self.rows = data.rows
         self.splits = make_splits(self.rows.tokens, self.rows.targets, len(data.train), config.seed)
         self.words = [data.vectors.words[row] for row in data.used_rows]
-        counter = CountVectorizer(
-            vocabulary=self.words, token_pattern="[^ ]+", lowercase=False, decode_error="ignore", dtype="f4"
-        )
-        self.shares = normalize(counter.transform(self.rows.tokens), "l1")
+        self.teaching, self.join_phrases = data.train.tokens, data.join_phrases
+        self.lines = joined_lines(self.rows.tokens, data.vectors) if data.join_phrases else self.rows.tokens
 
     def score(self, vectors: WordVectors) -> float:
-        vectors = vectors.normalized(self.config.tokenizer_rules)
-        means = self.shares @ np.array([vectors[word] for word in self.words])
+        whole = usable_vectors(vectors, self.config.tokenizer_rules, self.join_phrases)
+        vectors = with_composed(whole, vectors, self.teaching)
+        words = self.words + vectors.words[len(whole) :]
+        counter = CountVectorizer(
+            vocabulary=words, token_pattern="[^ ]+", lowercase=False, decode_error="ignore", dtype="f4"
+        )
+        means = normalize(counter.transform(self.lines), "l1") @ np.array([vectors[word] for word in words])
         task, rows = self.task, self.splits.scored
         regression = Regression(means, self.rows.targets, task, self.splits, self.config.seed)
         logits, held_out = [regression.cross_fit().of(rows)], self.rows.take(rows)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from preprocessing.vectors import Ngrams, SubwordVectors, UnknownWordError, WordVectors, subwords
+from preprocessing.vectors import Ngrams, SubwordVectors, UnknownWordError, subwords
 
 NGRAMS = Ngrams(3, 4, 50)
 TABLE = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
@@ -80,12 +80,8 @@ def test_respelling_keeps_the_subwords():
         np.testing.assert_allclose(vectors["cow"], composed("cow"), atol=1e-6)
 
 
-def test_with_words_appends_composed_rows(monkeypatch):
+def test_many_words_are_composed_in_slices(monkeypatch):
     monkeypatch.setattr(subwords, "_SUMS_AT_ONCE", 8)
     monkeypatch.setattr(subwords, "_LEAST_SLICE_NUMBERS", 12)
     new = ["cow", "aaaaaaa", "éléphant"]
-    plain = vectors_of("cat", "dog").with_words(["dog", *new, "cow"])
-    assert type(plain) is WordVectors
-    assert plain.words == ["cat", "dog", *new]
-    np.testing.assert_allclose(plain.matrix, [*np.eye(2, 4), *map(composed, new)], atol=1e-6)
-    assert plain.with_words(["hen"]) is plain
+    np.testing.assert_allclose(vectors_of("cat", "dog").composed(new), [*map(composed, new)], atol=1e-6)

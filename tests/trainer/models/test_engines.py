@@ -3,7 +3,7 @@ import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.lanes import as_rows, padded_width
-from trainer.models.engines.engine import TensorEngine
+from trainer.models.engines.engine import KernelEngine, TensorEngine, choose_engine
 from trainer.models.engines.in_place import call_in_place, can_write_in_place
 from trainer.models.glove import Glove
 
@@ -27,6 +27,11 @@ def test_where_writes_do_not_show_the_tensor_engine_takes_over(monkeypatch, capl
     monkeypatch.setattr("trainer.models.engines.engine.can_write_in_place", lambda: False)
     assert isinstance(Glove(Vocabulary(["a", "b"], [2, 1]), 4).step_engine, TensorEngine)
     assert "tensor engine" in caplog.text
+
+
+def test_a_gpu_does_not_change_the_default_engine(monkeypatch):
+    monkeypatch.setattr(tf.config, "list_logical_devices", lambda *_: ["GPU:0"])
+    assert isinstance(choose_engine("auto", has_kernel=True), KernelEngine)
 
 
 def test_any_size_is_padded_to_whole_blocks():

@@ -6,7 +6,8 @@ from trainer.configs.embed import CbowConfig, NegativeSamplingConfig, SkipGramCo
 from trainer.embedding.recipes.recipe import TOKENS_A_TENSOR_STEP, Recipe
 
 if TYPE_CHECKING:
-    from preprocessing.corpus.batches import Batches, Share
+    from preprocessing.corpus.batches import Batches
+    from preprocessing.corpus.share import Share
     from preprocessing.corpus.vocabulary import Vocabulary
     from trainer.embedding.corpus import Corpus
     from trainer.models.embedding import EmbeddingModel
@@ -18,6 +19,13 @@ _IDS_A_KERNEL_STEP = 1 << 23  # Enough to hide the cost of a Keras step.
 class NegativeSamplingRecipe(Recipe[NegativeSamplingConfig]):
     rate_falls = True
     early_rounds = (12, 3)  # While the rate is high and the space takes shape, workers drift apart quickly.
+
+    def table_rows(self, vocabulary: "Vocabulary") -> int:
+        from trainer.models.spelling import spelling_of
+
+        lengths = self.config.subword_lengths()
+        ngrams = len(spelling_of(vocabulary, *lengths).buckets) if lengths else 0
+        return super().table_rows(vocabulary) + ngrams
 
     def batches(self, corpus: "Corpus", engine: "Engine", share: "Share") -> "Batches":
         from preprocessing.corpus.windows import WindowBatches
@@ -36,7 +44,10 @@ class SkipGramRecipe(NegativeSamplingRecipe):
 
     def model(self, vocabulary: "Vocabulary", **options: Any) -> "EmbeddingModel":
         from trainer.models.skipgram import SkipGram
+        from trainer.models.subwords import SubwordSkipGram
 
+        if lengths := self.config.subword_lengths():
+            return SubwordSkipGram(vocabulary, lengths=lengths, **options)
         return SkipGram(vocabulary, **options)
 
 
@@ -45,5 +56,8 @@ class CbowRecipe(NegativeSamplingRecipe):
 
     def model(self, vocabulary: "Vocabulary", **options: Any) -> "EmbeddingModel":
         from trainer.models.cbow import Cbow
+        from trainer.models.subwords import SubwordCbow
 
+        if lengths := self.config.subword_lengths():
+            return SubwordCbow(vocabulary, lengths=lengths, **options)
         return Cbow(vocabulary, **options)

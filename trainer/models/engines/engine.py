@@ -45,9 +45,10 @@ class TensorEngine(Engine):
 
 
 def choose_engine(name: str, has_kernel: bool) -> Engine:
+    """`auto` is the kernel even beside a GPU, on which the tensor engine's speed has not been measured."""
     if name not in (names := ("auto", "kernel", "tensor")):
         raise ValueError(f"`engine` must be one of {names}. Received: engine={name!r}")
-    if name == "tensor" or not has_kernel or (name == "auto" and tf.config.list_logical_devices("GPU")):
+    if name == "tensor" or not has_kernel:
         return TensorEngine()
     if can_write_in_place():
         return KernelEngine()

@@ -4,6 +4,7 @@ A window's inputs all meet the same outputs, so its step is three small matrix p
 Threads write without locks: windows seldom share a row at the same moment, and a lost step does no harm.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,13 @@ WINDOWS_A_PIECE = 512
 _SURE = np.float32(20)  # A score past this has no loss and no gradient in float32.
 
 
-class _Scratch(NamedTuple):
+class Windows(NamedTuple):
+    centers: Ints
+    contexts: Ints
+    negatives: Ints
+
+
+class Scratch(NamedTuple):
     """A thread's own. Pair `o * input_count + i` is output o with input i, and output 0 is the true word."""
 
     inputs: Ints
@@ -40,86 +47,101 @@ class _Scratch(NamedTuple):
     mean: BlockedTable
 
 
+def new_scratch(windows: Windows, width: int) -> Scratch:
+    inputs = np.zeros(windows.contexts.shape[1], np.int32)
+    outputs = np.zeros(1 + windows.negatives.shape[1], np.int32)
+    registers = len(inputs) * len(outputs) // LANES + 1
+    shapes = (registers * LANES, LANES), (registers, LANES), (len(outputs), width), (2, width)
+    products, factors, moves, mean = (aligned(shape, np.float32) for shape in shapes)
+    tables = map(as_rows, (factors, moves, mean))
+    return Scratch(inputs, outputs, outputs.copy(), as_rows(products), factors.ravel(), *tables)
+
+
 def train_windows(
-    counter: Longs,
-    losses: Any,
-    windows: tuple[Ints, Ints, Ints],
-    word_vectors: Floats,
-    output_vectors: Floats,
-    rate: np.float32,
-    average: bool,
+    counter: Longs, losses: Any, windows: Windows, tables: Sequence[Floats], rate: np.float32, average: bool
 ) -> None:
     """Update window by window. The inputs are the context words or, with `average`, their mean.
 
     A piece with an id that is outside the tables is left out, and its loss is NaN.
     """
-    inputs, outputs = np.zeros(windows[1].shape[1], np.int32), np.zeros(1 + windows[2].shape[1], np.int32)
-    registers, width = len(inputs) * len(outputs) // LANES + 1, word_vectors.shape[1]
-    shapes = (registers * LANES, LANES), (registers, LANES), (len(outputs), width), (2, width)
-    products, factors, moves, mean = (aligned(shape, np.float32) for shape in shapes)
-    scratch = _Scratch(
-        inputs,
-        outputs,
-        outputs.copy(),
-        as_rows(products),
-        factors.ravel(),
-        *map(as_rows, (factors, moves, mean)),
-    )
-    _train(counter, losses, *windows, as_rows(word_vectors), as_rows(output_vectors), rate, average, scratch)
+    scratch = new_scratch(windows, tables[0].shape[1])
+    word_vectors, output_vectors = map(as_rows, tables)
+    _train_pieces(counter, losses, windows, word_vectors, output_vectors, rate, average, scratch)
 
 
 @bare_kernel
-def _train(
+def _train_pieces(
     counter: Longs,
     losses: Any,
-    centers: Ints,
-    contexts: Ints,
-    negatives: Ints,
+    windows: Windows,
     word_vectors: BlockedTable,
     output_vectors: BlockedTable,
     rate: np.float32,
     average: bool,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> None:
-    inputs, outputs = scratch.inputs, scratch.outputs
-    piece = claim(counter)
-    while piece < len(losses):
-        first, last = piece * WINDOWS_A_PIECE, min((piece + 1) * WINDOWS_A_PIECE, len(centers)) - 1
-        part, rows, loss = slice(first, last + 1), len(word_vectors), 0.0
-        if not (
-            all_within(centers[part], 0, rows)
-            and all_within(contexts[part].reshape(-1), -1, rows)
-            and all_within(negatives[part].reshape(-1), 0, rows)
-        ):
-            last, loss = -1, np.nan
-        for window in range(first, last + 1):
-            ahead = min(window + 1, last)
-            for block in range(blocks_in(word_vectors)):
-                prefetch_block(word_vectors, centers[min(window + len(inputs) // 2 + 1, last)], block)
-            scratch.coming[0] = centers[ahead]
-            for nth in range(negatives.shape[1]):
-                scratch.coming[nth + 1] = negatives[ahead, nth]
+    number = claim(counter)
+    while number < len(losses):
+        piece, losses[number] = piece_of(windows, number, WINDOWS_A_PIECE), np.nan
+        if is_sound(piece, len(word_vectors)):
+            losses[number] = train_piece(piece, word_vectors, output_vectors, rate, average, scratch)
+        number = claim(counter)
 
-            input_count, output_count = 0, 1
-            for nth in range(contexts.shape[1]):
-                inputs[np.uint64(input_count)] = contexts[window, nth]
-                input_count += contexts[window, nth] >= 0
-            outputs[0] = centers[window]
-            for nth in range(negatives.shape[1]):
-                outputs[np.uint64(output_count)] = negatives[window, nth]
-                output_count += negatives[window, nth] != centers[window]
-            if input_count == 0:
-                continue
 
-            if average:
-                _average(word_vectors, inputs, input_count, scratch.mean)
-            vectors, count = (scratch.mean, 1) if average else (word_vectors, input_count)
-            loss += _score(vectors, count, output_vectors, output_count, rate, average, scratch)
-            _move(vectors, count, output_vectors, output_count, average, scratch)
-            if average:
-                _spread(scratch.mean, word_vectors, inputs, input_count)
-        losses[piece] = loss
-        piece = claim(counter)
+@inline
+def piece_of(windows: Windows, number: int, size: int) -> Windows:
+    part = slice(number * size, (number + 1) * size)
+    return Windows(windows.centers[part], windows.contexts[part], windows.negatives[part])
+
+
+@inline
+def is_sound(windows: Windows, rows: int) -> bool:
+    return (
+        all_within(windows.centers, 0, rows)
+        and all_within(windows.contexts.reshape(-1), -1, rows)
+        and all_within(windows.negatives.reshape(-1), 0, rows)
+    )
+
+
+@inline
+def train_piece(
+    windows: Windows,
+    word_vectors: BlockedTable,
+    output_vectors: BlockedTable,
+    rate: np.float32,
+    average: bool,
+    scratch: Scratch,
+) -> float:
+    """Step these windows in order, and return their summed loss."""
+    centers, contexts, negatives = windows
+    inputs, outputs, last, loss = scratch.inputs, scratch.outputs, len(centers) - 1, 0.0
+    for window in range(len(centers)):
+        ahead, later = min(window + 1, last), min(window + len(inputs) // 2, last)
+        for block in range(blocks_in(word_vectors)):  # The word that is next to enter the windows.
+            prefetch_block(word_vectors, contexts[later, len(inputs) // 2], block)
+        scratch.coming[0] = centers[ahead]
+        for nth in range(negatives.shape[1]):
+            scratch.coming[nth + 1] = negatives[ahead, nth]
+
+        input_count, output_count = 0, 1
+        for nth in range(contexts.shape[1]):
+            inputs[np.uint64(input_count)] = contexts[window, nth]
+            input_count += contexts[window, nth] >= 0
+        outputs[0] = centers[window]
+        for nth in range(negatives.shape[1]):
+            outputs[np.uint64(output_count)] = negatives[window, nth]
+            output_count += negatives[window, nth] != centers[window]
+        if input_count == 0:
+            continue
+
+        if average:
+            _average(word_vectors, inputs, input_count, scratch.mean)
+        vectors, count = (scratch.mean, 1) if average else (word_vectors, input_count)
+        loss += _score(vectors, count, output_vectors, output_count, rate, average, scratch)
+        _move(vectors, count, output_vectors, output_count, average, scratch)
+        if average:
+            _spread(scratch.mean, word_vectors, inputs, input_count)
+    return loss
 
 
 @inline
@@ -130,7 +152,7 @@ def _score(
     output_count: int,
     rate: np.float32,
     average: bool,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> float:
     """Fill in the factors, and return the window's loss."""
     for block in range(blocks_in(input_vectors)):
@@ -144,16 +166,16 @@ def _score(
                     product += load(scratch.products, o * input_count + i, 0)
                 store(scratch.products, o * input_count + i, 0, product)
 
-    loss, pairs = np.float32(0), input_count * output_count
+    loss, pairs = lanes.first_lane(np.float32(0)), input_count * output_count
     for first in range(0, pairs, LANES):
         pair = lanes.lane_numbers() + first
         sign = where_positive(input_count - pair, -1, 1)  # So that a higher score is worse.
         softplus, sigmoid = _logistic(
             where_positive(pairs - pair, sign * lanes.totals(scratch.products, first), -_SURE)
         )
-        loss += lanes.total(softplus)
+        loss += softplus
         store(scratch.factor_registers, first // LANES, 0, sign * sigmoid * -rate)
-    return loss  # type: ignore[return-value]
+    return lanes.total(loss)
 
 
 @inline
@@ -163,7 +185,7 @@ def _move(
     output_vectors: BlockedTable,
     output_count: int,
     average: bool,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> None:
     """Step all pairs at once, each from the weights as they were."""
     inputs, outputs, factors = scratch.inputs, scratch.outputs, scratch.factors
