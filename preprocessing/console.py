@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 from rich.console import Console
@@ -102,3 +103,18 @@ def import_tensorflow_quietly() -> None:
         os.close(original)
     tf.get_logger().setLevel(logging.ERROR)
     logging.getLogger("absl").setLevel(logging.ERROR)
+
+
+def import_keras_alone() -> None:
+    """Import TensorFlow quietly, and Keras without the libraries that it can do without: a third of its time.
+
+    For the rest of the process, Keras takes no data frames, draws no pictures and wraps no estimators.
+    """
+    hidden = [name for name in ("matplotlib", "pandas", "sklearn") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail.
+    try:
+        import_tensorflow_quietly()
+        import_module("keras")
+    finally:
+        for name in hidden:
+            del sys.modules[name]

@@ -1,11 +1,13 @@
 """The `embed` command."""
 
 import shlex
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from preprocessing.console import import_tensorflow_quietly, stdout
+from preprocessing.console import import_keras_alone, stdout
 from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
+from trainer.configs.embed import EmbedConfig, SkipGramConfig
 from trainer.embedding.recipes import MODELS
 
 if TYPE_CHECKING:
@@ -20,11 +22,15 @@ EMBED_FLAGS = selector_flag(MODELS, "model", "How the vectors are learnt.", "Vec
 @takes(EMBED_FLAGS)
 def embed(**given: Any) -> None:
     """Train word vectors on a corpus."""
-    config = configure(MODELS, "model", given)
-    import_tensorflow_quietly()
+    config = embed_config(given)
     from trainer.stages.embed import embed
 
-    show(embed(config))
+    show(embed(config, start_up=import_keras_alone))
+
+
+def embed_config(given: Mapping[str, Any]) -> EmbedConfig:
+    default = {"model": SkipGramConfig.model} if "subwords" in given else {}
+    return configure(MODELS, "model", {**default, **given})
 
 
 def show(result: "EmbedResult") -> None:

@@ -8,11 +8,10 @@ from preprocessing.errors import UserError, aliasing_settings, named
 from preprocessing.flags import configure, takes
 from trainer.cli.app import app
 from trainer.cli.classify import CLASSIFY_FLAGS, show
-from trainer.cli.embed import EMBED_FLAGS
+from trainer.cli.embed import EMBED_FLAGS, embed_config
 from trainer.configs.classify import ARCHITECTURES, ClassifyConfig
 from trainer.configs.embed import EmbedConfig
 from trainer.configs.run import EMBEDDING_ALIASES, PREFIXED, SENTENCE_MIN_COUNT, SHARED
-from trainer.embedding.recipes import MODELS
 
 # Each of the embedding's flags, by the name that it has here.
 _EMBED_NAMES = {f"embed_{name}" if name in PREFIXED else name: name for name in EMBED_FLAGS}
@@ -34,8 +33,8 @@ def configs(given: Mapping[str, Any]) -> tuple[EmbedConfig, ClassifyConfig]:
         embedding.setdefault("min_count", SENTENCE_MIN_COUNT)
     classifier = {name: value for name, value in given.items() if name in CLASSIFY_FLAGS}
     with aliasing_settings(EMBEDDING_ALIASES):
-        embed_config = configure(MODELS, "model", embedding)
-    return embed_config, configure(ARCHITECTURES, "architecture", classifier)
+        of_vectors = embed_config(embedding)
+    return of_vectors, configure(ARCHITECTURES, "architecture", classifier)
 
 
 @app.command(sort_key=0)

@@ -13,7 +13,6 @@ from trainer.cli.app import app
 from trainer.cli.report import show_table
 from trainer.configs.classify import ARCHITECTURES
 from trainer.configs.tune import JudgeConfig, SearchConfig
-from trainer.embedding.recipes import MODELS
 
 if TYPE_CHECKING:
     from trainer.stages.tune import Findings
@@ -31,7 +30,7 @@ app.command(tune)
 def tune_embed(**given: Any) -> None:
     """Search the settings of word vectors, and write the winner's. Flags that you give stay fixed."""
     own = _only(given, embed.EMBED_FLAGS)
-    config, search = configure(MODELS, "model", own), SearchConfig(**_only(given, _SEARCH_FLAGS))
+    config, search = embed.embed_config(own), SearchConfig(**_only(given, _SEARCH_FLAGS))
     judge = JudgeConfig(**_only(given, _JUDGE_FLAGS))
     import_tensorflow_quietly()
     from trainer.stages import tune as stage

@@ -11,7 +11,6 @@ import numpy as np
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError, named
-from preprocessing.lanes import padded_width
 from preprocessing.native import Longs
 from preprocessing.resources import Resources, require_disk
 from preprocessing.vectors import WordVectors
@@ -19,8 +18,10 @@ from trainer.checkpoints import CheckpointStore
 from trainer.configs.embed import EmbedConfig
 from trainer.embedding import state
 from trainer.embedding.callbacks.averaging import AverageWorkers
+from trainer.embedding.callbacks.saving import SaveState
 from trainer.embedding.callbacks.schedule import Schedule
 from trainer.embedding.corpus import Corpus
+from trainer.embedding.preparing import dim_of, require_room
 from trainer.embedding.recipes import recipe_of
 from trainer.embedding.recipes.recipe import Recipe
 from trainer.embedding.team import ALONE, Team
@@ -31,9 +32,6 @@ from trainer.progress import Progress, StopOnDivergence
 logger = logging.getLogger(__name__)
 
 _NO_STORE = CheckpointStore()
-_COPIES_AT_THE_PEAK = 3  # Of the two tables, while they are saved or averaged.
-_BYTES_A_WORD = 400  # Its spelling and its places in lists and dictionaries.
-_BYTES_FOR_BATCHES = 160 << 20
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def fit(
     model = _new_model(recipe, vocabulary, corpus.resources, warm_start)
     if resumes:
         state.restore_tables(store, model)
-    if epochs.done and team.strategy:
+    if epochs.done and team.has_others:
         for table in model.tables:
             table.assign(team.from_chief(table.numpy()))
 
@@ -72,11 +70,12 @@ def fit(
         if store.folder:
             # Two checkpoints while one replaces the other, model.keras and the vectors.
             require_disk(store.folder, 3 * 4 * model.count_params(), "The model")
-            callbacks = [state.SaveState(store, epochs), *callbacks]
+            callbacks = [SaveState(store, epochs), *callbacks]
         _train(model, recipe, corpus, epochs, team, callbacks)
 
     if warm_start:
-        return FittedVectors(model, *warm_start.join(model))
+        vectors, rows = warm_start.join(model)
+        return FittedVectors(model, model.completed(vectors, rows), rows)
     return FittedVectors(model, model.to_vectors(), np.argsort(model.output_order))
 
 
@@ -84,16 +83,8 @@ def _new_model(
     recipe: Recipe[Any], vocabulary: Vocabulary, resources: Resources, warm_start: WarmStart | None
 ) -> EmbeddingModel:
     """A compiled model at its first weights. One that would not fit is refused before it is made."""
-    config = recipe.config
-    dim = warm_start.old.dim if warm_start else config.dim or config.default_dim
-    a_word = (
-        _COPIES_AT_THE_PEAK * 2 * 4 * (padded_width(dim) + 2) + _BYTES_A_WORD + recipe.step_bytes_a_word()
-    )
-    resources.require_memory(
-        len(vocabulary) * a_word + _BYTES_FOR_BATCHES + (warm_start.peak_bytes if warm_start else 0),
-        f"A model of {len(vocabulary):,} words and {dim} dimensions",
-        f"lower {named('max_vocab')} or {named('dim')}",
-    )
+    config, dim = recipe.config, dim_of(recipe.config, warm_start)
+    require_room(config, vocabulary, resources, warm_start)
     options = {name: getattr(config, name) for name in ("learning_rate", "engine", "seed")}
     model = recipe.model(vocabulary, dim=dim, threads=resources.threads, **options)
     model.compile()
@@ -117,7 +108,7 @@ def _train(
         raise UserError(f"The corpus is too small for {team.share.workers} workers. Train it on one machine.")
     last = min(epochs.last, math.ceil(config.max_steps / batches.steps)) if config.max_steps else epochs.last
     schedule = Schedule(range(epochs.first, last), config.max_steps, recipe.rate_falls)
-    averaging = [AverageWorkers(team, config.rounds, recipe.early_rounds)] if team.strategy else []
+    averaging = [AverageWorkers(team, config.rounds, recipe.early_rounds)] if team.has_others else []
     model.fit(
         batches.dataset(range(epochs.done, last)),
         initial_epoch=epochs.done,

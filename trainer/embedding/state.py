@@ -3,15 +3,16 @@
 Its tables are in the vectors' order and unpadded, so no engine's layout shows in it.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import keras
 import numpy as np
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import UserError, named
 from trainer.checkpoints import CheckpointStore
-from trainer.models.embedding import EmbeddingModel
+
+if TYPE_CHECKING:
+    from trainer.models.embedding import EmbeddingModel
 
 STATE = "state"
 
@@ -46,26 +47,18 @@ def saved_loss(store: CheckpointStore) -> float:
     return float(store.load(STATE, "loss")["loss"])
 
 
-def restore_tables(store: CheckpointStore, model: EmbeddingModel) -> None:
+def restore_tables(store: CheckpointStore, model: "EmbeddingModel") -> None:
     for table in model.tables:
-        model.set_rows(table, model.output_order, store.load(STATE, table.name)[table.name])
+        model.set_rows(table, model.stored_order(table), store.load(STATE, table.name)[table.name])
 
 
-class SaveState(keras.callbacks.Callback):
-    """Replaces the checkpoint after each epoch."""
+def vocabulary_bytes(model: "EmbeddingModel") -> bytes:
+    return model.vocabulary.take(model.output_order).to_text().encode()
 
-    def __init__(self, store: CheckpointStore, epochs: EpochCount) -> None:
-        super().__init__()
-        self.store, self.epochs = store, epochs
 
-    def on_train_begin(self, logs: Any = None) -> None:
-        text = self.model.vocabulary.take(self.model.output_order).to_text()
-        self.vocabulary = np.frombuffer(text.encode(), np.uint8)
-
-    def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
-        # `max_steps` may end a schedule before its last epoch.
-        epochs = self.epochs._replace(done=self.epochs.last if self.model.stop_training else epoch + 1)
-        tables = {table.name: self.model.rows(table, self.model.output_order) for table in self.model.tables}
-        self.store.save(
-            STATE, {"position": epochs, "loss": logs["loss"], "vocabulary": self.vocabulary} | tables
-        )
+def save(
+    store: CheckpointStore, model: "EmbeddingModel", vocabulary: bytes, epochs: EpochCount, loss: float
+) -> None:
+    tables = {table.name: model.rows(table, model.stored_order(table)) for table in model.tables}
+    words = np.frombuffer(vocabulary, np.uint8)
+    store.save(STATE, {"position": epochs, "loss": loss, "vocabulary": words} | tables)

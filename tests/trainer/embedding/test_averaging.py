@@ -1,33 +1,43 @@
-from types import SimpleNamespace
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import numpy as np
-import tensorflow as tf
 
-from preprocessing.corpus.batches import Share
+from preprocessing.corpus.share import Share
 from preprocessing.corpus.vocabulary import Vocabulary
 from trainer.embedding.callbacks.averaging import AverageWorkers
 from trainer.embedding.team import Team
-from trainer.models.skipgram import SkipGram
+from trainer.models.glove import Glove
 
 
 def test_like_moves_are_averaged_and_unrelated_ones_are_added():
-    ours = np.float32([[2, 0], [2, 0], [2, 0], [0, 0]])
-    theirs = np.float32([[2, 0], [0, 2], [0, 0], [0, 0]])
-    padded = np.pad(theirs, [(0, 0), (0, 14)])
+    moves = np.float32([[[2, 0], [2, 0], [2, 0], [0, 0]], [[2, 0], [0, 2], [0, 0], [0, 0]]])
+    offered, barrier, ids = [None, None], Barrier(2, timeout=60), np.arange(4)
 
-    def add_theirs(_, value, axis):
-        their_value = padded if value.shape[1] > 1 else (theirs**2).sum(axis=1, keepdims=True)
-        return value + tf.cast(their_value, value.dtype)
+    class TwoThreads(Team):
+        def sum(self, value):
+            offered[self.share.worker] = value
+            barrier.wait()
+            summed = offered[0] + offered[1]
+            barrier.wait()
+            return summed
 
-    model = SkipGram(Vocabulary(list("abcd"), np.ones(4)), dim=2)
-    callback = AverageWorkers(Team(Share(0, 2), SimpleNamespace(reduce=add_theirs)), rounds=1)
-    callback.set_model(model)
-    callback.set_params({"steps": 1})
-    callback.on_train_begin()
-    callback.on_epoch_begin(0)
-    model.set_rows(model.output_vectors, np.arange(4), ours)
-    callback._catch_up(1)
-    assert model.rows(model.output_vectors, np.arange(4)).tolist() == [[2, 0], [2, 2], [2, 0], [0, 0]]
+    callbacks = [AverageWorkers(TwoThreads(Share(worker, 2)), rounds=1) for worker in (0, 1)]
+    for callback, move in zip(callbacks, moves, strict=True):
+        callback.set_model(model := Glove(Vocabulary(list("abcd"), np.ones(4)), dim=2))
+        first = [model.rows(table, ids) for table in model.tables]
+        callback.on_train_begin()
+        for table, before in zip(model.tables, first, strict=True):
+            model.set_rows(table, ids, before + (move if before.ndim == 2 else move[:, 0]))
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(2):  # The second round has nothing to add.
+            list(pool.map(AverageWorkers.join, callbacks))
+
+    vectors, biases, sums = [[2, 0], [2, 2], [2, 0], [0, 0]], [2, 2, 2, 0], [4, 2, 2, 0]
+    for model in (callback.model for callback in callbacks):
+        expected = vectors, vectors, biases, biases, sums, sums
+        for table, before, move in zip(model.tables, first, expected, strict=True):
+            np.testing.assert_allclose(model.rows(table, ids) - before, move, atol=1e-5)
 
 
 def test_the_first_epochs_have_more_rounds():

@@ -3,6 +3,8 @@ import os
 import re
 import signal
 import socket
+import subprocess
+import sys
 from collections import defaultdict
 from contextlib import ExitStack
 
@@ -49,11 +51,34 @@ def test_a_second_process_on_a_job_is_refused(start):
     assert second.returncode == 2
 
 
+def test_the_command_reads_beside_its_start_up_and_writes_what_python_does(start, corpus, tmp_path):
+    process = start("--epochs", 2, "--threads", 2, "--job-dir", "job")
+    log = process.communicate(timeout=120)[1]
+    assert (process.returncode, log.count(" tokens; "), log.count(" co-occurrence entries")) == (0, 1, 1)
+    embed(GloveConfig(corpus=corpus, dim=8, epochs=2, job_dir=str(tmp_path / "python")))
+    assert (tmp_path / "job/vectors.bin").read_bytes() == (tmp_path / "python/vectors.bin").read_bytes()
+
+
+def test_all_that_comes_before_training_needs_no_tensorflow(corpus, tmp_path):
+    script = f"""
+import pathlib, sys
+from trainer.stages import embed as stage
+from trainer import GloveConfig, SkipGramConfig
+corpus = stage.Corpus([{str(corpus)!r}], pathlib.Path("job"), stage.Resources.of())
+for config in GloveConfig(phrases=True), SkipGramConfig(subwords="3-6"):
+    stage.prepare(corpus, config, stage.CheckpointStore())
+assert "tensorflow" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert list(tmp_path.glob("job/spill/cells-*/bounds.npy"))
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         (["--corpus", "absent.txt"], "absent.txt does not exist"),
         (["--corpus", "x", "--negatives", "3"], "--negatives does not apply to --model glove"),
+        (["--corpus", "x", "--subwords", "6-3"], "--subwords must be the least and the greatest length"),
         (["--corpus", "x", "--memory", "lots"], "--memory must be a size"),
         (["--corpus", "x", "--dim", "0"], "--dim must be at least 1"),
         ([], "--corpus is missing"),

@@ -1,6 +1,7 @@
 import html
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -62,6 +63,25 @@ def forbid_reading(monkeypatch):
 )
 def test_every_model_and_engine_separates_two_topics(small, separates_topics, kind, given):
     assert separates_topics(read_vectors(embed(small(kind, **given)).output))
+
+
+@pytest.mark.parametrize("kind", [SkipGramConfig, CbowConfig])
+def test_subwords_place_a_misspelling_and_survive_a_stop(small, separates_topics, stop_after, kind):
+    config = small(kind, subwords="3-6", threads=1)
+    unbroken = embed(replace(config, job_dir="unbroken"))
+    stop_after(2, config)
+    assert Path(embed(config).output).read_bytes() == Path("unbroken/vectors.fasttext.bin").read_bytes()
+    vectors = read_vectors(unbroken.output)
+    assert separates_topics(vectors)
+    np.testing.assert_allclose(vectors["fooood"], unbroken.vectors["fooood"], atol=1e-5)
+    for typed, topic in ("fooood", "food"), ("sporting", "sport"):
+        assert all(near.startswith(topic) for near, _ in vectors.neighbors(typed, 5))
+
+
+@pytest.mark.parametrize("lengths", ["6-3", "0-4", "3-21", "3,6", "yes", ""])
+def test_subwords_must_be_two_lengths(lengths):
+    with pytest.raises(UserError, match="such as 3-6"):
+        SkipGramConfig(subwords=lengths)
 
 
 def test_a_finished_job_holds_its_model_and_logs_but_no_spill_files(small, tmp_path):

@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from preprocessing.native import aligned
+from trainer.embedding.moves import Halves, apply_moves, measure_moves
 from trainer.embedding.team import Team
 
 
@@ -26,8 +28,11 @@ class AverageWorkers(keras.callbacks.Callback):
         self.team, self.usual_rounds, self.early_rounds = team, rounds, early_rounds
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self.agreed = [tf.Variable(table.value) for table in self.model.tables]
-        self.join = tf.function(self._join, autograph=False)
+        tables = self.model.tables
+        self.agreed = [self.model.padded_view(table).copy() for table in tables]
+        # Each exchange has a fixed cost, so all the tables travel together.
+        self.matrices = [each for each in self.agreed if each.ndim == 2]
+        self.moves = aligned(sum(each.size for each in self.matrices), np.float16)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         # Workers may differ in their steps, but not in their rounds. The last round ends the epoch.
@@ -45,22 +50,32 @@ class AverageWorkers(keras.callbacks.Callback):
 
     def _catch_up(self, rounds: int) -> None:
         while self.rounds_done < rounds:
-            with self.team.naming_a_lost_worker():
-                self.join()
+            self.join()
             self.rounds_done += 1
 
-    def _join(self) -> None:
-        for table, agreed in zip(self.model.tables, self.agreed, strict=True):
-            move = table.value - agreed
-            if len(table.shape) == 2:
-                summed = tf.cast(self.team.add_up(tf.cast(move, tf.float16)), tf.float32)
+    def join(self) -> None:
+        tables, least_share = self.model.tables, np.float32(1 / self.team.share.workers)
+        moves = iter(self._split(self.moves))
+        numbers = []  # For a matrix its rows' squared moves, and for a list its moves and their squares.
+        for table, agreed in zip(map(self.model.padded_view, tables), self.agreed, strict=True):
+            if agreed.ndim == 2:
+                numbers.append(np.empty(len(agreed), np.float32))
+                measure_moves(table, agreed, next(moves), numbers[-1])
             else:
-                summed = self.team.add_up(move)
-            if table.trainable:  # The others are AdaGrad's sums, which add up as they are.
-                share = tf.math.divide_no_nan(self.team.add_up(_squares(move)), _squares(summed))
-                summed *= tf.clip_by_value(share, 1 / self.team.share.workers, 1)
-            table.value.assign(agreed.assign_add(summed))
+                numbers += [table - agreed, np.square(table - agreed)]
+        del table  # A variable that is being looked at is copied when it is written to.
 
+        moves = iter(self._split(self.team.sum(self.moves)))
+        sums = iter(np.split(self.team.sum(np.concatenate(numbers)), np.cumsum([*map(len, numbers)])))
+        for variable, agreed in zip(tables, self.agreed, strict=True):
+            if agreed.ndim == 2:
+                apply_moves(agreed, next(moves), next(sums), least_share)
+            else:
+                move, squares = next(sums), next(sums)
+                share = np.clip(squares / np.maximum(np.square(move), 1e-30), least_share, 1)
+                agreed += move * share if variable.trainable else move  # AdaGrad's sums add up as they are.
+            variable.value.scatter_update(tf.IndexedSlices(agreed, tf.range(len(agreed))))
 
-def _squares(rows: tf.Tensor) -> tf.Tensor:
-    return tf.einsum("ij,ij->i", rows, rows)[:, None] if rows.shape.rank == 2 else tf.square(rows)
+    def _split(self, moves: Any) -> list[Halves]:
+        parts = np.split(moves.view(np.uint16), np.cumsum([each.size for each in self.matrices]))
+        return [part.reshape(each.shape) for part, each in zip(parts, self.matrices, strict=False)]

@@ -43,7 +43,8 @@ class ProbeNeighbors(keras.callbacks.Callback):
         chosen = chosen or [order[min(rank, len(order) - 1)] for rank in _PROBE_RANKS]
         self.probe_ids = list(dict.fromkeys(chosen))
         self.writer = tf.summary.create_file_writer(str(self.log_dir))
-        self.candidates = np.array(list(dict.fromkeys([*chosen, *order[:_CANDIDATES]])))
+        self.candidates = np.array(list(dict.fromkeys([*chosen, *order[:_CANDIDATES].tolist()])))
+        self.candidate_words = self.model.vocabulary.take(self.candidates).words
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         if self.prints and self.follows_training and (batch + 1) % _STEPS_BETWEEN_PRINTS == 0:
@@ -62,8 +63,8 @@ class ProbeNeighbors(keras.callbacks.Callback):
             self.writer.close()
 
     def _lines_so_far(self) -> list[str]:
-        words = self.model.vocabulary.take(self.candidates).words
-        return _lines(WordVectors(words, self.model.embeddings(self.candidates)), range(len(self.probe_ids)))
+        so_far = WordVectors(self.candidate_words, self.model.embeddings(self.candidates))
+        return _lines(so_far, range(len(self.probe_ids)))
 
     def _show(self, lines: list[str]) -> None:
         with self.writer.as_default():
