@@ -1,51 +1,41 @@
-"""GloVe, skip-gram and CBOW beside Stanford's programs and gensim, each from the text file to the vectors."""
+"""`embed` beside an earlier version of itself and other trainers, from the text file to the vectors."""
 
+import os
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from statistics import mean, median
+from typing import Literal, get_args
 
 from cyclopts import App, Parameter
 
-from benchmarks.embedding import COLUMNS, OURS, PEER_SETTINGS, figures, warm_up
-from benchmarks.measure import PYTHON, Measured, measure, print_table
+from benchmarks import peers
+from benchmarks.embedding import COLUMNS, OURS, PEER_SETTINGS, quality, shown, warm_up
+from benchmarks.measure import Measured, measure, print_table
+from benchmarks.peers import Task, Trained
 
-Model = Literal["glove", "skipgram", "cbow"]
+Work = Literal["glove", "glove300", "skipgram", "cbow", "subwords"]
+System = Callable[[Task], Trained]
+Result = tuple[Measured, list[float]]
+
 app = App(default_parameter=Parameter(consume_multiple=True))
 
-_GENSIM = """
-import sys
-from gensim.models import Word2Vec
-corpus, output, model, threads = sys.argv[1:]
-Word2Vec(
-    corpus_file=corpus, sg=model == "skipgram", workers=int(threads),
-    vector_size=100, window=5, min_count=5, negative=5, sample=1e-4, epochs=5,
-).wv.save_word2vec_format(output, binary=True)
-"""
+_FLAGS = PEER_SETTINGS | {
+    "glove": (*PEER_SETTINGS["glove"], "--learning-rate", 0.05),  # Stanford's rate.
+    "glove300": ("--model", "glove", "--dim", 300),
+    "subwords": ("--model", "skipgram", "--subwords", "3-6"),
+}
 
 
-def stanford(programs: Path, corpus: Path, folder: Path, threads: int) -> tuple[Measured, Path]:
-    vocabulary, cells, shuffled = folder / "vocabulary", folder / "cells", folder / "shuffled"
-    train = f"-vector-size 50 -x-max 10 -iter 15 -threads {threads} -binary 0 -save-file stanford"
-    steps = [
-        ("vocab_count -min-count 5", corpus, vocabulary),
-        ("cooccur -memory 4.0 -vocab-file vocabulary -window-size 15", corpus, cells),
-        ("shuffle -memory 4.0", cells, shuffled),
-        (f"glove -input-file shuffled -vocab-file vocabulary {train}", shuffled, folder / "log"),
-    ]
-    parts = []
-    for line, source, target in steps:
-        program, *flags = line.split()
-        with source.open("rb") as stdin, target.open("wb") as stdout:
-            command = [programs.resolve() / program, *flags, "-verbose", "0"]
-            parts.append(measure(command, stdin=stdin, stdout=stdout, cwd=folder))
-    seconds, cpu_seconds = sum(part.seconds for part in parts), sum(part.cpu_seconds for part in parts)
-    whole = Measured(seconds, cpu_seconds, max(part.peak_bytes for part in parts), "")
-    return whole, folder / "stanford.txt"
-
-
-def gensim(model: Model, corpus: Path, folder: Path, threads: int) -> tuple[Measured, Path]:
-    output = folder / f"gensim-{model}.bin"
-    return measure([PYTHON, "-c", _GENSIM, corpus, output, model, threads]), output
+def emojify(work: Work, source: Path, task: Task) -> Trained:
+    flags = *_FLAGS[work], "--threads", task.threads, "--seed", task.seed
+    options = {"cwd": task.folder, "env": os.environ | {"PYTHONPATH": str(source.resolve())}}
+    if task.seed == 0:
+        warm_up(task.corpus, flags, task.folder, options["env"])
+    measured = measure([*OURS, "--corpus", task.corpus, *flags, "--job-dir", "job"], **options)
+    return measured, next(task.folder.glob("job/vectors.*"))
 
 
 @app.default
@@ -53,39 +43,62 @@ def compare(
     corpus: Path,
     word_tests: Path,
     *,
-    models: tuple[Model, ...] = ("glove", "skipgram", "cbow"),
+    only: tuple[Work, ...] = get_args(Work),
+    earlier: Path | None = None,
     stanford_programs: Path | None = None,
+    pword2vec_program: Path | None = None,
     threads: int = 2,
+    runs: int = 3,
+    peer_runs: int = 3,
 ) -> None:
-    """Print each system's time, ratio, peak memory and quality.
+    """Print each system's median time and peak memory, and its mean scores. The systems take turns.
 
     Args:
         corpus: Lower-case words between spaces.
         word_tests: A folder with google-analogies.txt, wordsim353.txt and men3000.txt.
-        models: Which to compare.
-        stanford_programs: The folder of vocab_count, cooccur, shuffle and glove. Without it, ours runs alone.
+        only: Which work to compare. fastText takes part if it is installed.
+        earlier: A checkout of another version of this project.
+        stanford_programs: The folder of vocab_count, cooccur, shuffle and glove.
+        pword2vec_program: Intel's pWord2Vec.
         threads: For every system.
+        runs: How often each version of this project runs, each time with another seed.
+        peer_runs: How often the other systems run, at most.
     """
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for model in models:
-            flags = [*PEER_SETTINGS[model], "--threads", threads]
-            flags += ["--learning-rate", 0.05] if model == "glove" else []  # Stanford's.
-            warm_up(corpus, flags, folder)
-            job = folder / model
-            ours = measure([*OURS, "--corpus", corpus, *flags, "--job-dir", job])
-            ratio = ""
-            if model != "glove" or stanford_programs:
-                name, (peer, vectors) = (
-                    ("Stanford", stanford(stanford_programs, corpus, folder, threads))
-                    if model == "glove"
-                    else ("gensim", gensim(model, corpus, folder, threads))
-                )
-                rows.append([f"{model}, {name}", *figures(peer, vectors, word_tests), "1"])
-                ratio = f"{peer.seconds / ours.seconds:.1f}"
-            rows.append([f"{model}, Emojify", *figures(ours, job / "vectors.bin", word_tests), ratio])
-    print_table(["System", *COLUMNS, "Times as fast"], rows)
+    others: dict[Work, dict[str, System | None]] = {
+        "glove": {"Stanford": stanford_programs and partial(peers.stanford, stanford_programs)},
+        "skipgram": {
+            "gensim": partial(peers.gensim, "skipgram"),
+            "pWord2Vec": pword2vec_program and partial(peers.pword2vec, pword2vec_program),
+        },
+        "cbow": {"gensim": partial(peers.gensim, "cbow")},
+        "subwords": {"fastText": find_spec("fasttext") and peers.fasttext},
+    }
+    for work in only:
+        versions = {"Emojify": partial(emojify, work, Path(__file__).parents[1])}
+        if earlier and work != "subwords":
+            versions["Earlier"] = partial(emojify, work, earlier)
+        results: dict[str, list[Result]] = {}
+        for seed in range(runs):
+            for name, system in (versions | (others.get(work, {}) if seed < peer_runs else {})).items():
+                if system:
+                    with tempfile.TemporaryDirectory() as folder:
+                        measured, vectors = system(Task(corpus.resolve(), Path(folder), threads, seed))
+                        results.setdefault(name, []).append((measured, quality(vectors, word_tests)))
+        _report(work, results)
+
+
+def _report(work: Work, results: dict[str, list[Result]]) -> None:
+    rows, ours = [], median(measured.seconds for measured, _ in results["Emojify"])
+    for name, runs in results.items():
+        measures, scores = zip(*runs, strict=True)
+        seconds, peak = (
+            median(each.seconds for each in measures),
+            median(each.peak_bytes for each in measures),
+        )
+        figures = f"{seconds:.1f}", f"{peak / 1e6:,.0f}", *shown(map(mean, zip(*scores, strict=True)))
+        each_run = ", ".join(f"{measured.seconds:.1f} s {shown(own)[0]}" for measured, own in runs)
+        rows.append([work, name, *figures, f"{seconds / ours:.2f}", each_run])
+    print_table(["Work", "System", *COLUMNS, "Times ours", "Each run, with its analogy score"], rows)
 
 
 if __name__ == "__main__":

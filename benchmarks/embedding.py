@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -23,24 +23,34 @@ PEER_SETTINGS = {
 COLUMNS = ("Seconds", "Peak MB", "Analogy", "WordSim", "MEN")
 
 
-def warm_up(corpus: Path, flags: Sequence[object], folder: Path) -> None:
+def warm_up(
+    corpus: Path, flags: Sequence[object], folder: Path, env: Mapping[str, str] | None = None
+) -> None:
     """Fill Numba's cache by a run on the corpus's first lines."""
     start = folder / "start.txt"
     with corpus.open("rb") as lines:
         start.write_bytes(b"".join(islice(lines, 300)))
-    measure([*OURS, "--corpus", start, *flags], cwd=folder)
+    measure([*OURS, "--corpus", start, *flags], cwd=folder, env=env)
 
 
 def figures(measured: Measured, vectors: Path, word_tests: Path) -> list[str]:
-    return [f"{measured.seconds:.1f}", f"{measured.peak_bytes / 1e6:,.0f}", *quality(vectors, word_tests)]
+    return [
+        f"{measured.seconds:.1f}",
+        f"{measured.peak_bytes / 1e6:,.0f}",
+        *shown(quality(vectors, word_tests)),
+    ]
 
 
-def quality(vectors: Path, word_tests: Path) -> list[str]:
+def quality(vectors: Path, word_tests: Path) -> list[float]:
     """Analogy, WordSim and MEN. Another process scores them, so that this one stays small."""
     tests = ["--analogies", word_tests / "google-analogies.txt"]
     tests += ["--pairs", word_tests / "wordsim353.txt", word_tests / "men3000.txt"]
     printed = measure([*EMOJIFY, "evaluate", "--vectors", vectors, *tests]).stdout
-    analogy, *pairs = map(float, re.findall(r"(-?\d\.\d+) on ", printed))
+    return list(map(float, re.findall(r"(-?\d\.\d+) on ", printed)))
+
+
+def shown(scores: Iterable[float]) -> list[str]:
+    analogy, *pairs = scores
     return [f"{100 * analogy:.1f}", *(f"{score:.3f}" for score in pairs)]
 
 

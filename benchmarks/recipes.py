@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cyclopts
 
-from benchmarks.embedding import COLUMNS, figures, quality
+from benchmarks.embedding import COLUMNS, figures, quality, shown
 from benchmarks.measure import EMOJIFY, measure, print_table
 from trainer.data import STARTER_VECTORS
 
@@ -33,7 +33,7 @@ def main(corpus: Path, word_tests: Path, other_field: Path, *, new_words: str = 
             "Starter, further with glove": further,
             "Starter, further with skipgram": [*further, "--model", "skipgram"],
         }
-        rows = [["Starter vectors", "", "", *quality(STARTER_VECTORS, word_tests)]]
+        rows = [["Starter vectors", "", "", *shown(quality(STARTER_VECTORS, word_tests))]]
         for name, flags in recipes.items():
             vectors = Path(scratch, "vectors.bin")
             measured = measure([*EMOJIFY, "embed", *flags, "--output", vectors], cwd=scratch)

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [f"docs/{name}.md" for name in ("api", "embeddings", "estimator", "files", "tokenizer", "vectors")]
+PAGES = [
+    f"docs/{name}.md"
+    for name in ("api", "embeddings", "phrases", "estimator", "files", "tokenizer", "vectors")
+]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```output\n(.*?)^```$)?", re.DOTALL | re.MULTILINE)
 
 
