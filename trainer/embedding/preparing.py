@@ -1,7 +1,5 @@
 """What comes before training, and needs no TensorFlow."""
 
-from typing import TYPE_CHECKING
-
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.errors import named
 from preprocessing.lanes import padded_width
@@ -11,30 +9,29 @@ from trainer.configs.embed import EmbedConfig
 from trainer.embedding.corpus import Corpus
 from trainer.embedding.recipes import recipe_of
 from trainer.embedding.state import saved_epochs
-
-if TYPE_CHECKING:
-    from trainer.embedding.warm_start import WarmStart
+from trainer.embedding.warm_start import WarmStart
 
 _COPIES_AT_THE_PEAK = 3  # Of the tables, while they are saved or averaged.
 _BYTES_A_WORD = 400  # Its spelling and its places in lists and dictionaries.
 _BYTES_FOR_BATCHES = 160 << 20
 
 
-def prepare(corpus: Corpus, config: EmbedConfig, store: CheckpointStore) -> None:
+def prepare(
+    corpus: Corpus, config: EmbedConfig, warm_start: WarmStart | None, store: CheckpointStore
+) -> None:
     """Read and count the corpus if there are epochs left to train, so that `fit` finds that done."""
     if saved_epochs(store).done < config.epochs:
         recipe = recipe_of(config)
-        if config.init_vectors is None:  # Or else the model's size is not known yet.
-            require_room(config, recipe.tokens(corpus).vocabulary, corpus.resources, None)
+        require_room(config, recipe.tokens(corpus).vocabulary, corpus.resources, warm_start)
         recipe.prepare(corpus)
 
 
-def dim_of(config: EmbedConfig, warm_start: "WarmStart | None") -> int:
+def dim_of(config: EmbedConfig, warm_start: WarmStart | None) -> int:
     return warm_start.old.dim if warm_start else config.dim or config.default_dim
 
 
 def require_room(
-    config: EmbedConfig, vocabulary: Vocabulary, resources: Resources, warm_start: "WarmStart | None"
+    config: EmbedConfig, vocabulary: Vocabulary, resources: Resources, warm_start: WarmStart | None
 ) -> None:
     """Refuse a model that would not fit in memory, before it is made."""
     recipe, dim = recipe_of(config), dim_of(config, warm_start)

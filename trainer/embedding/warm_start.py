@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from preprocessing.vectors import WordVectors, read_vectors
 from trainer.configs.embed import EmbedConfig
 from trainer.embedding.adapting import Adaptation
 from trainer.embedding.blending import blended, centred, mean_length
-from trainer.models.embedding import EmbeddingModel
+
+if TYPE_CHECKING:
+    from trainer.models.embedding import EmbeddingModel
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +56,7 @@ class WarmStart:
     def peak_bytes(self) -> int:
         return 2 * self.old.matrix.nbytes + 400 * len(self.old)
 
-    def start(self, model: EmbeddingModel) -> None:
+    def start(self, model: "EmbeddingModel") -> None:
         ids, rows = self._shared_words(model)
         if len(ids) < 2:
             raise UserError(
@@ -65,7 +68,7 @@ class WarmStart:
         vectors = centred(self.old.matrix[rows])
         model.start_from(ids, vectors * (_START_LENGTH / mean_length(vectors)))
 
-    def join(self, model: EmbeddingModel) -> tuple[WordVectors, Longs]:
+    def join(self, model: "EmbeddingModel") -> tuple[WordVectors, Longs]:
         """The old words, then the new ones by falling count; and the row there of each of the model's."""
         ids, rows = self._shared_words(model)
         new_ids = model.output_order[~np.isin(model.output_order, ids)]
@@ -88,14 +91,14 @@ class WarmStart:
         respelled = list(enumerate(self.tokenizer.normalize_words(self.old.words)))
         return {word: row for row, word in chain(enumerate(self.old.words), reversed(respelled))}
 
-    def _shared_words(self, model: EmbeddingModel) -> tuple[Longs, Longs]:
+    def _shared_words(self, model: "EmbeddingModel") -> tuple[Longs, Longs]:
         """The model's id and the old row of each word that both have."""
         rows = self._old_rows
         pairs = [(at, rows[word]) for at, word in enumerate(model.vocabulary.words) if word in rows]
         ids, old_rows = np.array(pairs, np.int64).reshape(-1, 2).T
         return ids, old_rows
 
-    def _later_spellings(self, model: EmbeddingModel) -> Longs:
+    def _later_spellings(self, model: "EmbeddingModel") -> Longs:
         """The id and the old row of each word, such as `apple`, for which an earlier `Apple` stands.
 
         The classifier reads the earlier row and a query this one, so both must move.

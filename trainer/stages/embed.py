@@ -26,6 +26,7 @@ from trainer.embedding.preparing import prepare
 from trainer.embedding.roles import Role
 from trainer.embedding.state import STATE, saved_loss
 from trainer.embedding.team import ALONE, Team
+from trainer.embedding.warm_start import WarmStart
 from trainer.job import Job, open_job
 
 __all__ = ["EmbedResult", "embed"]
@@ -83,19 +84,18 @@ def embed(
             local.corpus, job.checkpoints, Resources.of(local.threads, local.memory_bytes()), texts
         )
         corpus.refuse_as_output(output)
+        warm_start = WarmStart.of(local, old_vectors)
         _begin(job, local, corpus, team)
-        with _forgetting_a_false_start(job):
+        with _forgetting_a_false_start(job, team):
             if start_up:
                 # A cap has no room for a second process.
                 is_free = corpus.resources.threads > 1 and local.memory is None
-                work = partial(prepare, corpus, local, CheckpointStore(job.checkpoints))
+                work = partial(prepare, corpus, local, warm_start, CheckpointStore(job.checkpoints))
                 with head_start(work) if is_free else nullcontext():
                     start_up()
             from trainer.embedding.fitting import fit
             from trainer.embedding.in_job import fit_in_job, write_result
-            from trainer.embedding.warm_start import WarmStart
 
-            warm_start = WarmStart.of(local, old_vectors)
             if not team.is_chief:
                 vectors = fit(corpus, local, warm_start, team=team).vectors
                 shutil.rmtree(job.path)
@@ -131,11 +131,11 @@ def _join_team(role: Role, start_up: StartUp) -> Team:
 
 
 @contextmanager
-def _forgetting_a_false_start(job: Job) -> Iterator[None]:
+def _forgetting_a_false_start(job: Job, team: Team) -> Iterator[None]:
     """With no epoch to protect, the folder stays free for the corrected command."""
     try:
         yield
     except UserError:
-        if STATE not in CheckpointStore(job.checkpoints):
+        if not team.has_others and STATE not in CheckpointStore(job.checkpoints):
             job.forget()
         raise

@@ -66,7 +66,7 @@ from trainer.stages import embed as stage
 from trainer import GloveConfig, SkipGramConfig
 corpus = stage.Corpus([{str(corpus)!r}], pathlib.Path("job"), stage.Resources.of())
 for config in GloveConfig(phrases=True), SkipGramConfig(subwords="3-6"):
-    stage.prepare(corpus, config, stage.CheckpointStore())
+    stage.prepare(corpus, config, None, stage.CheckpointStore())
 assert "tensorflow" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
