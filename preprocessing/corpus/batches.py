@@ -18,10 +18,13 @@ class Batches(ABC):
     def epoch(self, number: int) -> Iterator[Any]:
         """Yield `steps` batches of NumPy arrays that match `signature`."""
 
+    def epochs(self, numbers: range) -> Iterator[Any]:
+        return chain.from_iterable(map(self.epoch, numbers))
+
     def dataset(self, epochs: range) -> tf.data.Dataset:
         """These epochs in a row, for `fit` with `steps_per_epoch=steps`."""
         return tf.data.Dataset.from_generator(
-            lambda: chain.from_iterable(map(self.epoch, epochs)), output_signature=self.signature
+            lambda: self.epochs(epochs), output_signature=self.signature
         ).prefetch(2)
 
 

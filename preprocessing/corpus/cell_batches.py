@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class TileBatches(Batches):
     """Whole tiles of one diagonal, as many as fit in `size` cells.
 
     A batch is `({"words", "runs", "contexts", "tiles", "mirrored"}, ln X)`, as `Glove`'s kernel takes it.
+    With `keeps`, each is read from the disk only once.
     """
 
     signature = (
@@ -32,8 +34,8 @@ class TileBatches(Batches):
         tf.TensorSpec([None], tf.float32),
     )
 
-    def __init__(self, cells: Cells, size: int, seed: int, share: Share) -> None:
-        self._cells, self._seed = cells, seed
+    def __init__(self, cells: Cells, size: int, seed: int, share: Share, keeps: bool = False) -> None:
+        self._cells, self._seed, self._keeps = cells, seed, keeps
         self._reads: list[tuple[int, list[int]]] = []
         self.sizes: list[int] = []
         for diagonal, tile_sizes in enumerate(cells.sizes):
@@ -49,15 +51,22 @@ class TileBatches(Batches):
         self.steps = len(self._reads)
 
     def epoch(self, number: int) -> Iterator[Any]:
-        for read in np.random.default_rng([self._seed, number]).permutation(len(self._reads)):
-            diagonal, groups = self._reads[read]
-            tiles = self._cells.read(diagonal, groups)
-            runs = aligned(len(tiles.sizes) + 1, np.int64)
-            runs[0] = 0
-            np.cumsum(tiles.sizes, out=runs[1:])
-            ids = {"words": tiles.words, "runs": runs, "contexts": tiles.contexts}
-            layout = {"tiles": tiles.bounds[:, 1], "mirrored": self._cells.is_mirrored(diagonal)}
-            yield ids | layout, tiles.log_counts
+        return self.epochs(range(number, number + 1))
+
+    def epochs(self, numbers: range) -> Iterator[Any]:
+        read = cache(self._read) if self._keeps and len(numbers) > 1 else self._read
+        for number in numbers:
+            yield from map(read, np.random.default_rng([self._seed, number]).permutation(self.steps).tolist())
+
+    def _read(self, number: int) -> Any:
+        diagonal, groups = self._reads[number]
+        tiles = self._cells.read(diagonal, groups)
+        runs = aligned(len(tiles.sizes) + 1, np.int64)
+        runs[0] = 0
+        np.cumsum(tiles.sizes, out=runs[1:])
+        ids = {"words": tiles.words, "runs": runs, "contexts": tiles.contexts}
+        layout = {"tiles": tiles.bounds[:, 1], "mirrored": self._cells.is_mirrored(diagonal)}
+        return ids | layout, tiles.log_counts
 
 
 class MixedCellBatches(Batches):

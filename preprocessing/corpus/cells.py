@@ -79,6 +79,10 @@ class Cells:
         """The stored cells of each diagonal's tiles, [diagonals, groups]."""
         return np.diff(self.bounds[..., _CELLS]).T
 
+    @property
+    def nbytes(self) -> int:
+        return sum((self.folder / name).stat().st_size for name in _FILES)
+
     def is_mirrored(self, diagonal: int) -> bool:
         return diagonal < len(self.bounds)
 

@@ -20,6 +20,11 @@ from trainer.job import Job
 from trainer.progress import Throughput
 
 
+class _EpochBoard(keras.callbacks.TensorBoard):
+    def on_train_batch_end(self, batch: int, logs: object = None) -> None:
+        """Keras would make each batch's summaries, only to throw them away."""
+
+
 def fit_in_job(
     job: Job, corpus: Corpus, config: EmbedConfig, warm_start: WarmStart | None, team: Team
 ) -> FittedVectors:
@@ -27,7 +32,7 @@ def fit_in_job(
     probes = ProbeNeighbors(
         job.logs / "train", config.probe_words, recipe_of(config).prints_neighbors, not warm_start
     )
-    callbacks = [Throughput("examples"), keras.callbacks.TensorBoard(job.logs, write_graph=False), probes]
+    callbacks = [Throughput("examples"), _EpochBoard(job.logs, write_graph=False), probes]
     fitted = fit(corpus, config, warm_start, callbacks, CheckpointStore(job.checkpoints), team)
     probes.show_result(fitted.vectors, fitted.rows)
     corpus.remove_spill_files()

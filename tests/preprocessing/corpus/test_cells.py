@@ -129,3 +129,13 @@ def test_a_full_disk_is_found_before_counting(tokens, tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(UserError, match=r"Counting needs about \d+M of disk"):
         count_cells(tokens, 4, "distance", tmp_path, ROOMY)
+
+
+def test_kept_batches_are_read_once_and_are_those_of_each_epoch(cells, monkeypatch):
+    expected = [batch for number in (3, 4) for batch in TileBatches(cells, 999, 0, Share()).epoch(number)]
+    reads, read = [], Cells.read
+    monkeypatch.setattr(Cells, "read", lambda *arguments: reads.append(1) or read(*arguments))
+    np.testing.assert_equal(
+        list(TileBatches(cells, 999, 0, Share(), keeps=True).epochs(range(3, 5))), expected
+    )
+    assert 2 * len(reads) == len(expected)

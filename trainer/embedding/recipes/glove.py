@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from trainer.models.engines.engine import Engine
 
 _CELLS_A_TENSOR_STEP = 16_384
+_MOST_BYTES_KEPT = 512 << 20  # Cells that are read again in each epoch cost a tenth of its time.
 
 
 class GloveRecipe(Recipe[GloveConfig]):
@@ -35,7 +36,8 @@ class GloveRecipe(Recipe[GloveConfig]):
 
         cells, size, seed = self._cells(corpus), self.config.batch_size, self.config.seed
         if engine.is_sequential:
-            return TileBatches(cells, size or MOST_CELLS_A_READ, seed, share)
+            spare = 0 if self.config.memory else min(corpus.resources.memory // 8, _MOST_BYTES_KEPT)
+            return TileBatches(cells, size or MOST_CELLS_A_READ, seed, share, keeps=cells.nbytes < spare)
         return MixedCellBatches(cells, size or _CELLS_A_TENSOR_STEP, seed, share)
 
     def _cells(self, corpus: "Corpus") -> "Cells":
