@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
@@ -23,6 +24,8 @@ BlockedTable = NDArray[np.void]
 
 LANES = 16  # One cache line.
 _MOST_REGISTERS = 7  # Fourteen of AVX2's sixteen. The other two hold a factor and an operand.
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+HOLDS_TWO_BLOCKS = "+avx512f" in _FEATURES  # In its registers at once.
 _REGISTER = ir.VectorType(ir.FloatType(), LANES)
 _LANE_NUMBERS = _REGISTER([float(lane) for lane in range(LANES)])
 

@@ -25,6 +25,7 @@ from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_
 from trainer.models.engines.threads import claim
 
 WINDOWS_A_PIECE = 512
+_AT_ONCE = 2 if lanes.HOLDS_TWO_BLOCKS else 1
 _SURE = np.float32(20)  # A score past this has no loss and no gradient in float32.
 
 
@@ -38,6 +39,7 @@ class Scratch(NamedTuple):
     """A thread's own. Pair `o * input_count + i` is output o with input i, and output 0 is the true word."""
 
     inputs: Ints
+    own_rows: Ints  # The one input's row, where that is the mean: 0.
     outputs: Ints
     coming: Ints  # The next window's outputs. Fetched all at once, they would stall the core.
     products: BlockedTable  # A register for each pair.
@@ -54,7 +56,9 @@ def new_scratch(windows: Windows, width: int) -> Scratch:
     shapes = (registers * LANES, LANES), (registers, LANES), (len(outputs), width), (2, width)
     products, factors, moves, mean = (aligned(shape, np.float32) for shape in shapes)
     tables = map(as_rows, (factors, moves, mean))
-    return Scratch(inputs, outputs, outputs.copy(), as_rows(products), factors.ravel(), *tables)
+    return Scratch(
+        inputs, np.zeros(1, np.int32), outputs, outputs.copy(), as_rows(products), factors.ravel(), *tables
+    )
 
 
 def train_windows(
@@ -188,28 +192,48 @@ def _move(
     scratch: Scratch,
 ) -> None:
     """Step all pairs at once, each from the weights as they were."""
-    inputs, outputs, factors = scratch.inputs, scratch.outputs, scratch.factors
+    inputs = scratch.own_rows if average else scratch.inputs
+    outputs, factors = scratch.outputs, scratch.factors
     for block in range(blocks_in(input_vectors)):
-        for o in range(output_count):
-            if o % 2:
-                prefetch_block(output_vectors, scratch.coming[o], block)
-            move = factors[np.uint64(o * input_count)] * load(
-                input_vectors, 0 if average else inputs[0], block
-            )
-            for i in range(1, input_count):
-                move += factors[np.uint64(o * input_count + i)] * load(
-                    input_vectors, inputs[np.uint64(i)], block
+        for o in range(0, output_count, _AT_ONCE):
+            prefetch_block(output_vectors, scratch.coming[min(o | 1, output_count - 1)], block)
+            other = min(o + _AT_ONCE, output_count) - 1
+            starts = o * input_count, other * input_count
+            moves = _two_sums(input_vectors, inputs, input_count, block, factors, starts, 1)
+            store(scratch.moves, o, block, moves[0])
+            if _AT_ONCE == 2:
+                store(scratch.moves, other, block, moves[1])
+        for i in range(0, input_count, _AT_ONCE):
+            other = min(i + _AT_ONCE, input_count) - 1
+            moves = _two_sums(output_vectors, outputs, output_count, block, factors, (i, other), input_count)
+            store(input_vectors, inputs[i], block, load(input_vectors, inputs[i], block) + moves[0])
+            if _AT_ONCE == 2 and other != i:
+                store(
+                    input_vectors, inputs[other], block, load(input_vectors, inputs[other], block) + moves[1]
                 )
-            store(scratch.moves, o, block, move)
-        for i in range(input_count):
-            row = 0 if average else inputs[i]
-            v = load(input_vectors, row, block)
-            for o in range(output_count):
-                v += factors[np.uint64(o * input_count + i)] * load(output_vectors, outputs[o], block)
-            store(input_vectors, row, block, v)
         for o in range(output_count):
             u = load(output_vectors, outputs[o], block)
             store(output_vectors, outputs[o], block, u + load(scratch.moves, o, block))
+
+
+@inline
+def _two_sums(
+    table: BlockedTable,
+    rows: Ints,
+    count: int,
+    block: int,
+    factors: Floats,
+    starts: tuple[int, int],
+    stride: int,
+) -> tuple[Any, Any]:
+    """Two weighted sums of the same rows, for one load of each. A sum that is not used costs nothing."""
+    row = load(table, rows[0], block)
+    first, second = factors[np.uint64(starts[0])] * row, factors[np.uint64(starts[1])] * row
+    for nth in range(1, count):
+        row = load(table, rows[np.uint64(nth)], block)
+        first += factors[np.uint64(starts[0] + nth * stride)] * row
+        second += factors[np.uint64(starts[1] + nth * stride)] * row
+    return first, second
 
 
 @inline
