@@ -83,7 +83,11 @@ def configure(variants: Mapping[str, type[Any]], selector: str, given: Mapping[s
     settings = dict(given)
     choice = settings.pop(selector, next(iter(variants)))
     if foreign := sorted(settings.keys() - {field.name for field in fields(variants[choice])}):
-        raise UserError(f"{named(foreign[0])} does not apply to {named(selector, choice)}. Leave it out.")
+        takers = [name for name, each in variants.items() if foreign[0] in each.__dataclass_fields__]
+        other_way = f", or give {named(selector)} {' or '.join(takers)}" if takers else ""
+        raise UserError(
+            f"{named(foreign[0])} does not apply to {named(selector, choice)}. Leave it out{other_way}."
+        )
     return config_from(variants[choice], settings)
 
 

@@ -169,6 +169,7 @@ def job_folder(job_dir: str | None) -> Path:
         require_writable(path, "job_dir")
         path.mkdir(parents=True, exist_ok=True)
         return path
+    require_writable("jobs", "job_dir")
     stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
     for attempt in count(1):
         path = Path("jobs", stamp if attempt == 1 else f"{stamp}-{attempt}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
+from preprocessing.errors import UserError
 from preprocessing.text.phrases import with_phrases
 from preprocessing.text.rules import Tokenizer
 
@@ -13,6 +14,9 @@ _LONGEST_HAN_WORD = 16
 
 def spaced(texts: Sequence[str]) -> list[str]:
     """Each text as the standard tokeniser leaves it: with white space between its tokens."""
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise UserError(f'Text {row}, counting from 0, is {text!r:.60}. Give a string, or "" for none.')
     lines = "\n".join([text.replace("\n", " ") for text in texts])  # One long text is many times faster.
     for step in Tokenizer("standard").steps:
         lines = step.apply(lines)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preprocessing.text.phrases import JOINER
+from preprocessing.vectors.gensim_export import filled, gensim_models
 from preprocessing.vectors.word_vectors import STANDARD, Matrix, WordVectors
 
 END_OF_LINE = "</s>"  # fastText's word for a line end. It has no n-grams.
@@ -144,6 +145,20 @@ class SubwordVectors(WordVectors):
         np.subtract(self.matrix, rows, out=rows)
         rows *= counts + 1
         return rows
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's `FastTextKeyedVectors`, which hold all the n-grams' rows in memory."""
+        ngrams = self.ngrams
+        kind = gensim_models().fasttext.FastTextKeyedVectors
+        empty = kind(self.dim, ngrams.shortest, ngrams.longest, ngrams.buckets)
+        copy = filled(empty, self.words, self.matrix, self.counts)
+        copy.vectors_vocab, copy.vectors_ngrams = self.own_rows(), self.bucket_rows[np.arange(ngrams.buckets)]
+        copy.recalc_char_ngram_buckets()
+        if END_OF_LINE in self:  # gensim does give it n-grams, whenever it works the vectors out anew.
+            row = self._rows[END_OF_LINE]
+            parts = copy.vectors_ngrams[copy.buckets_word[row]]
+            copy.vectors_vocab[row] = (len(parts) + 1) * self.matrix[row] - parts.sum(axis=0)
+        return copy
 
     def _renamed(self, words: list[str], rows: list[int]) -> "SubwordVectors":
         counts = None if self.counts is None else self.counts[rows]

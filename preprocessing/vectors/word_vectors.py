@@ -86,6 +86,10 @@ class WordVectors:
             raise self._unknown(word)
         return row
 
+    def has_row(self, word: str) -> bool:
+        """Whether `row` finds the word. If not, a query composes it from subwords or refuses it."""
+        return self._find(word) is not None
+
     def vector(self, word: str) -> Matrix:
         """The vector that the queries use for `word`: that of its `row`, or else one from its subwords."""
         if (row := self._find(word)) is not None:
@@ -122,6 +126,8 @@ class WordVectors:
         for sign, terms in ((1, added), (-1, subtracted)):
             for term in terms:
                 target += sign * (self._units([term])[0] if isinstance(term, str) else self._checked(term))
+        if not target.any() and not (isinstance(term, str) and len(added + subtracted) == 1):
+            raise UserError("The query adds up to a vector of zeros, which is near no word. Change a term.")
         return self._nearest(target, k, [term for term in added + subtracted if isinstance(term, str)])
 
     def odd_one_out(self, words: Iterable[str]) -> str:
@@ -134,6 +140,8 @@ class WordVectors:
 
     def sentence_vector(self, text: str) -> Matrix:
         """The mean of the unit vectors of a text's words and phrases. Unknown ones are warned of."""
+        if not isinstance(text, str):
+            raise UserError(f"`text` must be one string, not {text!r:.60}. Join a list of words with spaces.")
         [terms] = terms_of([text], self._normal_rows)
         units = self._term_units(terms)
         if not (is_known := np.count_nonzero(units, axis=1) > 0).any():

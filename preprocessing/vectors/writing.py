@@ -41,6 +41,10 @@ def check_output_name(path: str | Path) -> None:
         raise UserError(f"{path} is a folder. Name a file.")
 
 
+def keeps_subwords(path: str | Path) -> bool:
+    return _format(path).keeps_subwords
+
+
 def write_vectors(vectors: WordVectors, path: str | Path) -> None:
     """Write .bin, .vec, .txt or .fasttext.bin, compressed if .gz, .bz2, .xz or .zst follows.
 

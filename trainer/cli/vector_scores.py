@@ -21,8 +21,13 @@ def show_side_by_side(results: Sequence[Result]) -> None:
     columns: dict[str, list[tuple[str, str]]] = {}
     for result in results:
         columns.setdefault(result.vectors, []).extend(_cells(result))
-    rows = ([row[0][0], *(cell for _, cell in row)] for row in zip(*columns.values(), strict=True))
-    show_table(["", *map(for_terminal, columns)], rows)
+    titles = [title for title, _ in next(iter(columns.values()))]
+    # Files that do not fit beside the others go into another table, so that no name is broken.
+    room, names = stdout.width - min(max(map(len, titles)), stdout.width // 2), list(columns)
+    at_once = max(2, room // (max(7, *map(len, names)) + 3))
+    for some in (names[first : first + at_once] for first in range(0, len(names), at_once)):
+        cells = ([cell for _, cell in columns[name]] for name in some)
+        show_table(["", *map(for_terminal, some)], zip(titles, *cells, strict=True))
 
 
 def _cells(result: Result) -> Iterator[tuple[str, str]]:

@@ -17,10 +17,16 @@ if TYPE_CHECKING:
 _GROUP = "Vectors"
 
 
-def read(local: VectorFileConfig) -> "WordVectors":
-    from preprocessing.vectors import read_vectors
+def read(local: VectorFileConfig, *asked: str) -> "WordVectors":
+    from preprocessing.vectors import SubwordVectors, read_vectors
 
-    return read_vectors(local.vectors, max_vocab=local.max_vocab, encoding=local.encoding)
+    vectors = read_vectors(local.vectors, max_vocab=local.max_vocab, encoding=local.encoding)
+    unknown = [repr(word[:60]) for word in dict.fromkeys(asked) if not vectors.has_row(word)]
+    if unknown and isinstance(vectors, SubwordVectors):
+        stderr.print(
+            for_terminal(f"Not whole words of the model, so made from n-grams: {', '.join(unknown)}")
+        )
+    return vectors
 
 
 @app.command
@@ -32,7 +38,7 @@ def neighbors(word: Annotated[list[str], Parameter(help="One or more words.")], 
 
     config = config_from(NeighborsConfig, given)
     with local_files(config) as local:
-        vectors = read(local)
+        vectors = read(local, *word, *config.plus, *config.minus)
         if config.plus or config.minus:
             sums = [([*word, *config.plus], list(config.minus))]
         else:
@@ -53,7 +59,7 @@ def neighbors(word: Annotated[list[str], Parameter(help="One or more words.")], 
 def similarity(a: str, b: str, /, **given: Any) -> None:
     """Show the cosine between the vectors of words A and B."""
     with local_files(config_from(VectorFileConfig, given)) as local:
-        stdout.print(f"{read(local).similarity(a, b):.4f}")
+        stdout.print(f"{read(local, a, b).similarity(a, b):.4f}")
 
 
 @app.command
@@ -61,7 +67,7 @@ def similarity(a: str, b: str, /, **given: Any) -> None:
 def analogy(a: str, b: str, c: str, /, **given: Any) -> None:
     """Answer: A is to B as C is to what? For example: man king woman."""
     with local_files(config_from(AnalogyConfig, given)) as local:
-        _show(f"{a} is to {b} as {c} is to", read(local).analogy(a, b, c, local.top))
+        _show(f"{a} is to {b} as {c} is to", read(local, a, b, c).analogy(a, b, c, local.top))
 
 
 @app.command
@@ -69,7 +75,7 @@ def analogy(a: str, b: str, c: str, /, **given: Any) -> None:
 def odd_one_out(word: Annotated[list[str], Parameter(help="Three or more words.")], /, **given: Any) -> None:
     """Show the word that fits the others least. For example: breakfast lunch guitar dinner."""
     with local_files(config_from(VectorFileConfig, given)) as local:
-        stdout.print(for_terminal(read(local).odd_one_out(word)))
+        stdout.print(for_terminal(read(local, *word).odd_one_out(word)))
 
 
 @app.command

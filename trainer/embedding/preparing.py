@@ -35,7 +35,8 @@ def require_room(
 ) -> None:
     """Refuse a model that would not fit in memory, before it is made."""
     recipe, dim = recipe_of(config), dim_of(config, warm_start)
-    tables = _COPIES_AT_THE_PEAK * 4 * (padded_width(dim) + 2) * recipe.table_rows(vocabulary)
+    rows = recipe.table_rows(vocabulary, len(warm_start.old) if warm_start else 0)
+    tables = _COPIES_AT_THE_PEAK * 4 * (padded_width(dim) + 2) * rows
     words = len(vocabulary) * (_BYTES_A_WORD + recipe.step_bytes_a_word())
     resources.require_memory(
         tables + words + _BYTES_FOR_BATCHES + (warm_start.peak_bytes if warm_start else 0),

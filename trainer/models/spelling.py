@@ -11,6 +11,7 @@ from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.native import Floats, Ints, Longs
 from preprocessing.vectors.subwords import Ngrams
 
+MOST_OLD_WORDS_SPELLED = 100_000  # After a warm start. Their n-grams take five times their own memory.
 _MOST_BUCKETS = 2_000_000  # fastText's default.
 _BUCKETS_A_WORD = 32  # About five times the distinct n-grams, so that few collide.
 _UNTRAINED_ROWS = 4096
@@ -25,6 +26,13 @@ class Spelling:
     rows: Ints
     buckets: Ints
 
+    def uses(self) -> Any:
+        """A sparse [words, rows]: how often each word has each n-gram."""
+        from scipy.sparse import csr_array
+
+        parts = np.ones(len(self.rows), np.float32), self.rows, self.starts
+        return csr_array(parts, shape=(len(self.starts) - 1, len(self.buckets)))
+
 
 @lru_cache(maxsize=1)  # The check of memory and the model both ask.
 def spelling_of(vocabulary: Vocabulary, shortest: int, longest: int) -> Spelling:
@@ -37,6 +45,20 @@ def spelling_of(vocabulary: Vocabulary, shortest: int, longest: int) -> Spelling
     row_of = np.zeros(ngrams.buckets, np.int32)
     row_of[buckets] = np.arange(len(buckets))
     return Spelling(ngrams, starts, row_of[ids], buckets)
+
+
+def rows_from_words(spelling: Spelling, vectors: Floats) -> Floats:
+    """Give each n-gram the mean of its words. Common n-grams cancel out, so the rare ones decide a word.
+
+    The rows are stretched from the words' mean, so that a composed word lies as far from it as a whole one.
+    """
+    uses, mean = spelling.uses(), vectors.mean(axis=0)
+    rows = uses.T @ (vectors - mean)
+    rows /= uses.sum(axis=0)[:, np.newaxis]
+    composed = uses @ rows / np.maximum(1, uses.sum(axis=1))[:, np.newaxis]
+    rows *= np.linalg.norm(vectors - mean) / (np.linalg.norm(composed) or 1)
+    rows += mean
+    return rows
 
 
 class TrainedBuckets:

@@ -7,7 +7,6 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from scipy.sparse import csr_array
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.native import Floats, Longs
@@ -19,7 +18,13 @@ from trainer.models.engines.threads import sum_over_pieces
 from trainer.models.engines.window_kernel import Windows
 from trainer.models.negative_sampling import NegativeSampling
 from trainer.models.skipgram import SkipGram
-from trainer.models.spelling import TrainedBuckets, spelling_of
+from trainer.models.spelling import (
+    MOST_OLD_WORDS_SPELLED,
+    Spelling,
+    TrainedBuckets,
+    rows_from_words,
+    spelling_of,
+)
 
 __all__ = ["SubwordCbow", "SubwordSkipGram"]
 
@@ -63,7 +68,7 @@ class Subwords(NegativeSampling):
     def start_from(self, ids: Any, vectors: Floats) -> None:
         """An n-gram starts from the mean of its words, so that new words start near those spelled alike."""
         self.set_rows(self.output_vectors, ids, vectors)
-        uses = self._uses()[ids]
+        uses = self.spelling.uses()[ids]
         used = np.flatnonzero(counts := uses.sum(axis=0))
         self.set_rows(self.ngram_vectors, used, (uses.T @ vectors)[used] / counts[used, None])
         self.set_rows(self.word_vectors, ids, vectors * self.part_counts[ids, None] - self._ngram_sums(ids))
@@ -78,37 +83,36 @@ class Subwords(NegativeSampling):
     def to_vectors(self, limit: int | None = None) -> SubwordVectors:
         counts = np.asarray(self.vocabulary.counts)[self.output_order[:limit]]
         ngram_rows = self.view(self.ngram_vectors) - self._mean()
-        return self._with_ngrams(super().to_vectors(limit), ngram_rows, counts)
+        return self._with_ngrams(super().to_vectors(limit), self.spelling, ngram_rows, counts)
 
     def completed(self, vectors: WordVectors, rows: Longs) -> SubwordVectors:
-        """The n-grams follow the words, by the affine map that comes nearest to doing so."""
-        own, theirs = self.embeddings(np.arange(len(rows))), vectors.matrix[rows]
-        linear = np.linalg.lstsq(own, theirs - theirs.mean(axis=0), rcond=None)[0]
-        ngram_rows = (self.view(self.ngram_vectors) - self._mean()) @ linear + theirs.mean(axis=0)
-        return self._with_ngrams(vectors, ngram_rows)
+        """N-grams are made anew from the words, so that they also serve those that the corpus lacks."""
+        teaching = np.union1d(rows, np.arange(min(len(vectors), MOST_OLD_WORDS_SPELLED)))
+        words = Vocabulary(
+            [vectors.words[row] for row in teaching.tolist()], np.ones(len(teaching), np.int64)
+        )
+        spelling = spelling_of(words, *self.lengths)
+        return self._with_ngrams(vectors, spelling, rows_from_words(spelling, vectors.matrix[teaching]))
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"lengths": self.lengths}
 
-    def _with_ngrams(self, vectors: WordVectors, rows: Floats, counts: Any = None) -> SubwordVectors:
-        buckets = TrainedBuckets(self.spelling, rows)
+    def _with_ngrams(
+        self, vectors: WordVectors, spelling: Spelling, rows: Floats, counts: Any = None
+    ) -> SubwordVectors:
+        buckets = TrainedBuckets(spelling, rows)
         name: Model = "cbow" if self.averages_context else "skipgram"
-        return SubwordVectors(vectors.words, vectors.matrix, self.spelling.ngrams, buckets, counts, name)
-
-    def _uses(self) -> csr_array:
-        """[words, n-grams]: how often each word has each n-gram."""
-        parts = np.ones(len(self.spelling.rows), np.float32), self.spelling.rows, self.spelling.starts
-        return csr_array(parts, shape=(len(self.vocabulary), len(self.spelling.buckets)))
+        return SubwordVectors(vectors.words, vectors.matrix, spelling.ngrams, buckets, counts, name)
 
     def _ngram_sums(self, ids: Any) -> Floats:
-        return (self._uses()[ids] @ self.padded_view(self.ngram_vectors))[:, : self.dim]
+        return (self.spelling.uses()[ids] @ self.padded_view(self.ngram_vectors))[:, : self.dim]
 
     def _mean(self) -> Floats:
         """The mean of all the words' vectors, without composing them."""
         shares = 1 / (self.part_counts * len(self.vocabulary))
         own, ngrams = self.view(self.word_vectors), self.view(self.ngram_vectors)
         # Not a matrix product, whose rounding depends on the number of cores.
-        return np.einsum("i,ij->j", shares, own) + np.einsum("i,ij->j", shares @ self._uses(), ngrams)
+        return np.einsum("i,ij->j", shares, own) + np.einsum("i,ij->j", shares @ self.spelling.uses(), ngrams)
 
 
 @keras.saving.register_keras_serializable("emojify")

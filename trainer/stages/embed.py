@@ -18,7 +18,8 @@ from preprocessing.files.staging import local_files, mirrored_logs
 from preprocessing.head_start import head_start
 from preprocessing.native import keep_freed_memory
 from preprocessing.resources import Resources
-from preprocessing.vectors import WordVectors, check_output_name, locate_vectors
+from preprocessing.vectors import SubwordVectors, WordVectors, check_output_name, locate_vectors
+from preprocessing.vectors.writing import keeps_subwords
 from trainer.checkpoints import CheckpointStore
 from trainer.configs.embed import EmbedConfig
 from trainer.embedding.corpus import Corpus
@@ -85,6 +86,7 @@ def embed(
         )
         corpus.refuse_as_output(output)
         warm_start = WarmStart.of(local, old_vectors)
+        _warn_of_lost_ngrams(local, output, warm_start)
         _begin(job, local, corpus, team)
         with _forgetting_a_false_start(job, team):
             if start_up:
@@ -110,6 +112,14 @@ def embed(
         metrics = {"words": len(vectors), "dim": vectors.dim, "epochs": config.epochs, "loss": loss}
         job.write_metrics(metrics)
         return EmbedResult(vectors, config.output or str(output), job.path, metrics)
+
+
+def _warn_of_lost_ngrams(config: EmbedConfig, output: Path, warm_start: WarmStart | None) -> None:
+    if keeps_subwords(config.output_name) and not keeps_subwords(output):
+        logger.warning(f"{named('output')} must end with .fasttext.bin to keep the n-grams.")
+    if warm_start and isinstance(warm_start.old, SubwordVectors) and not keeps_subwords(config.output_name):
+        remedy = named("subwords", "3-6")
+        logger.warning(f"Only the whole words of {named('init_vectors')} go on. For n-grams, add {remedy}.")
 
 
 def _begin(job: Job, config: EmbedConfig, corpus: Corpus, team: Team) -> None:

@@ -150,3 +150,13 @@ def test_missing_gensim_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim", None)
     with pytest.raises(UserError, match="pip install gensim"):
         PLAIN.to_gensim()
+
+
+def test_a_query_with_no_direction_or_no_text_is_refused():
+    for terms in (["w1"], ["w1"]), ([np.zeros(PLAIN.dim)], []):
+        with pytest.raises(UserError, match="vector of zeros"):
+            PLAIN.most_similar(*terms)
+    with pytest.raises(UserError, match="Join a list of words"):
+        PLAIN.sentence_vector(["w1", "w2"])
+    with pytest.raises(UserError, match="Text 1, counting from 0, is None"):
+        PLAIN.sentence_vectors(["w1", None])

@@ -112,3 +112,17 @@ def test_adapt_without_old_vectors_is_pointed_out(caplog):
     assert not caplog.text
     assert WarmStart.of(MODELS["glove"](adapt=0.9)) is None
     assert "`adapt` has no effect" in caplog.text
+
+
+def test_ngrams_that_would_be_lost_are_warned_of_before_training(corpus, old, caplog):
+    settings = {"corpus": corpus, "epochs": 1, "subsample": 0}
+    embed(MODELS["skipgram"](**settings, init_vectors="old.bin", subwords="3-4", output="new.fasttext.bin"))
+    assert read_vectors("new.fasttext.bin").neighbors("otherr", 1)[0][0].startswith("other")
+    assert "n-grams" not in caplog.text
+    for more, warning in ({}, "add `subwords='3-6'`"), ({"subwords": "3-4"}, "must end with .fasttext.bin"):
+        with pytest.raises(UserError, match="too small"):
+            config = MODELS["skipgram"](
+                init_vectors="new.fasttext.bin", output="plain.bin", min_count=1, **more
+            )
+            embed(config, texts=["sport1 sport2"])
+        assert warning in caplog.text

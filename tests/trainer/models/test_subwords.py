@@ -6,6 +6,7 @@ from scipy.special import expit
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.vectors import WordVectors
 from trainer.models.engines.subword_kernel import WINDOWS_A_PIECE
+from trainer.models.spelling import Spelling, rows_from_words
 from trainer.models.subwords import SubwordCbow, SubwordSkipGram
 
 WORDS = ["walk", "walked", "talk", "talked", "banana", "é", "</s>", "猫咪"]
@@ -76,12 +77,22 @@ def test_known_and_unknown_words_are_centred_means_of_their_rows(weights, tmp_pa
     assert vectors["😀"].any()
 
 
-def test_a_warm_start_gives_old_words_their_vectors_and_ngrams_follow_the_result(weights):
+def test_a_warm_start_gives_old_words_their_vectors(weights):
     model, old = made(SubwordSkipGram), np.random.default_rng(5).normal(size=(3, 5)).astype(np.float32)
     model.start_from(IDS[:3], old)
     own, _, ngrams = weights(model)
     np.testing.assert_allclose(composed(model, own, ngrams)[:3], old, atol=1e-5)
 
-    before = model.to_vectors()
-    moved = model.completed(WordVectors(WORDS[::-1], 1 - 2 * before.matrix[::-1]), IDS[::-1])
-    np.testing.assert_allclose(moved["bananana"], 1 - 2 * before["bananana"], atol=1e-4)
+
+def test_after_a_warm_start_ngrams_also_serve_words_that_the_corpus_lacks():
+    words = ["pizza", "guitar", *WORDS]
+    vectors = made(SubwordSkipGram).completed(WordVectors(words, np.eye(10)), IDS + 2)
+    np.testing.assert_array_equal(vectors.matrix, np.eye(10))
+    for typed, meant in ("pizzza", "pizza"), ("guitars", "guitar"), ("bananana", "banana"):
+        assert vectors.neighbors(typed, 1)[0][0] == meant
+
+
+def test_an_ngrams_row_is_the_stretched_mean_of_its_words():
+    # The words ab and ac share only their first n-gram, which so says nothing, and each has two of its own.
+    spelling = Spelling(None, np.array([0, 3, 6]), np.array([0, 1, 2, 0, 3, 4]), np.arange(5))
+    assert rows_from_words(spelling, np.float32([[3], [-1]])).ravel() == pytest.approx([1, 4, 4, -2, -2])

@@ -46,8 +46,8 @@ class Recipe(ABC, Generic[ConfigT]):
         """Make the files that `batches` reads. This must not import TensorFlow."""
         self.tokens(corpus)
 
-    def table_rows(self, vocabulary: "Vocabulary") -> int:
-        """How many vectors the model holds."""
+    def table_rows(self, vocabulary: "Vocabulary", old_words: int) -> int:
+        """How many vectors the model holds, where it continues the vectors of `old_words`."""
         return 2 * len(vocabulary)
 
     def step_bytes_a_word(self) -> int:

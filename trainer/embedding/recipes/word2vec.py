@@ -20,12 +20,15 @@ class NegativeSamplingRecipe(Recipe[NegativeSamplingConfig]):
     rate_falls = True
     early_rounds = (12, 3)  # While the rate is high and the space takes shape, workers drift apart quickly.
 
-    def table_rows(self, vocabulary: "Vocabulary") -> int:
-        from trainer.models.spelling import spelling_of
+    def table_rows(self, vocabulary: "Vocabulary", old_words: int) -> int:
+        from trainer.models.spelling import MOST_OLD_WORDS_SPELLED, spelling_of
 
-        lengths = self.config.subword_lengths()
-        ngrams = len(spelling_of(vocabulary, *lengths).buckets) if lengths else 0
-        return super().table_rows(vocabulary) + ngrams
+        rows = super().table_rows(vocabulary, old_words)
+        if lengths := self.config.subword_lengths():
+            rows += len(spelling_of(vocabulary, *lengths).buckets) + 5 * min(
+                old_words, MOST_OLD_WORDS_SPELLED
+            )
+        return rows
 
     def batches(self, corpus: "Corpus", engine: "Engine", share: "Share") -> "Batches":
         from preprocessing.corpus.windows import WindowBatches
