@@ -88,8 +88,6 @@ class Bench:
             "one thread": lambda flags: self.embed(*flags, threads=1, core=0),
             "two threads": lambda flags: self.embed(*flags),
             "two workers": self._two_workers,
-            # What the second core is worth: each job is whole, so 1.00 would be perfect.
-            "two separate jobs": lambda flags: self._side_by_side(flags, ["", ""]),
         }
         rows = []
         for model in ("glove", "skipgram"):
@@ -111,9 +109,6 @@ class Bench:
             sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
             cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]}
         tasks = [json.dumps({"cluster": cluster, "task": {"type": "worker", "index": n}}) for n in range(2)]
-        return self._side_by_side(flags, tasks)
-
-    def _side_by_side(self, flags: tuple[str, ...], tasks: list[str]) -> Run:
         with ThreadPoolExecutor(2) as pool:
             runs = [pool.submit(self.embed, *flags, threads=1, core=n, TF_CONFIG=tasks[n]) for n in range(2)]
         chief, _ = (run.result() for run in runs)
