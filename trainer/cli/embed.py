@@ -2,12 +2,13 @@
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from preprocessing.console import import_keras_alone, stdout
 from preprocessing.flags import configure, flags_of, selector_flag, takes
 from trainer.cli.app import app
-from trainer.configs.embed import EmbedConfig, SkipGramConfig
+from trainer.configs.embed import SUBWORD_NEGATIVES, EmbedConfig, SkipGramConfig
 from trainer.embedding.recipes import MODELS
 
 if TYPE_CHECKING:
@@ -29,8 +30,10 @@ def embed(**given: Any) -> None:
 
 
 def embed_config(given: Mapping[str, Any]) -> EmbedConfig:
-    default = {"model": SkipGramConfig.model} if "subwords" in given else {}
-    return configure(MODELS, "model", {**default, **given})
+    if "subwords" not in given:
+        return configure(MODELS, "model", given)
+    config = configure(MODELS, "model", {"model": SkipGramConfig.model, **given})
+    return replace(config, negatives=given.get("negatives", SUBWORD_NEGATIVES))
 
 
 def show(result: "EmbedResult") -> None:

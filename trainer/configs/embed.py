@@ -13,6 +13,9 @@ __all__ = ["CbowConfig", "EmbedConfig", "GloveConfig", "SkipGramConfig", "Softma
 
 SearchSpace = Mapping[str, tuple[Any, ...]]
 
+# N-grams take most of the time, so more negatives cost little, and they raise the scores.
+SUBWORD_NEGATIVES = 10
+
 _DIMS = (50, 100, 200, 300)
 _LONGEST_NGRAM = 20
 
@@ -152,7 +155,7 @@ class NegativeSamplingConfig(EmbedConfig):
     )
     subwords: str | None = setting(
         "Also learn character n-grams of these lengths, such as 3-6, so that any string has a vector. "
-        "It makes skipgram the default model.",
+        f"The flag makes skipgram the default model, and {SUBWORD_NEGATIVES} the default of --negatives.",
         None,
     )
 

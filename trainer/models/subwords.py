@@ -13,7 +13,12 @@ from preprocessing.native import Floats, Longs
 from preprocessing.vectors import WordVectors
 from preprocessing.vectors.subwords import Model, SubwordVectors
 from trainer.models.cbow import Cbow
-from trainer.models.engines.subword_kernel import WINDOWS_A_PIECE, Spellings, train_subword_windows
+from trainer.models.engines.subword_kernel import (
+    SHARE_OF_STEP,
+    WINDOWS_A_PIECE,
+    Spellings,
+    train_subword_windows,
+)
 from trainer.models.engines.threads import sum_over_pieces
 from trainer.models.engines.window_kernel import Windows
 from trainer.models.negative_sampling import NegativeSampling
@@ -32,7 +37,7 @@ __all__ = ["SubwordCbow", "SubwordSkipGram"]
 class Subwords(NegativeSampling):
     """An input word's vector is the mean of its own row and the rows of its n-grams.
 
-    As in fastText, each of those rows takes the vector's whole step. The kernel composes a word once for 64
+    Each of those rows takes two thirds of the vector's step. The kernel composes a word once for 64
     windows, so it sees its own steps at once, and those of words that share its n-grams after that.
 
     Args:
@@ -55,9 +60,10 @@ class Subwords(NegativeSampling):
         ngrams = tf.gather(self.ngram_vectors.value, rows.values)
         summed = super().look_up(words)
         summed += tf.math.unsorted_segment_sum(ngrams, rows.value_rowids(), tf.size(words))
-        # The value is the mean's, and the gradient the sum's.
+        # The value is the mean's, and the gradient a share of the sum's.
         mean = tf.stop_gradient(summed / tf.gather(self.part_counts, words)[:, None])
-        return tf.gather(mean + (summed - tf.stop_gradient(summed)), tf.reshape(place, tf.shape(ids)))
+        vectors = mean + SHARE_OF_STEP * (summed - tf.stop_gradient(summed))
+        return tf.gather(vectors, tf.reshape(place, tf.shape(ids)))
 
     def run_kernel(self, windows: Windows, tables: Sequence[Floats], rate: Any) -> float:
         pieces = math.ceil(len(windows.centers) / WINDOWS_A_PIECE)

@@ -79,6 +79,7 @@ assert "tensorflow" not in sys.modules
         (["--corpus", "absent.txt"], "absent.txt does not exist"),
         (["--corpus", "x", "--negatives", "3"], "--negatives does not apply to --model glove"),
         (["--corpus", "x", "--subwords", "6-3"], "--subwords must be the least and the greatest length"),
+        (["--corpus", "x", "--model", "glove", "--subwords", "3-6"], "--subwords does not apply"),
         (["--corpus", "x", "--memory", "lots"], "--memory must be a size"),
         (["--corpus", "x", "--dim", "0"], "--dim must be at least 1"),
         ([], "--corpus is missing"),

@@ -11,6 +11,7 @@ import tensorflow as tf
 from preprocessing.errors import UserError
 from preprocessing.vectors import WordVectors, read_vectors
 from trainer import CbowConfig, GloveConfig, SkipGramConfig, SoftmaxConfig, embed
+from trainer.cli.embed import embed_config
 from trainer.embedding.projector import MOST_WORDS, write_projector
 
 SETTINGS = {
@@ -76,6 +77,16 @@ def test_subwords_place_a_misspelling_and_survive_a_stop(small, separates_topics
     np.testing.assert_allclose(vectors["fooood"], unbroken.vectors["fooood"], atol=1e-5)
     for typed, topic in ("fooood", "food"), ("sporting", "sport"):
         assert all(near.startswith(topic) for near, _ in vectors.neighbors(typed, 5))
+
+
+def test_the_subwords_flag_has_defaults_that_other_flags_override():
+    assert embed_config({"subwords": "3-6"}) == SkipGramConfig(subwords="3-6", negatives=10)
+    given = {"subwords": "3-6", "negatives": 5}
+    assert embed_config(given | {"model": "cbow"}) == CbowConfig(**given)
+
+
+def test_subwords_longer_than_every_word_leave_the_whole_words(small, separates_topics):
+    assert separates_topics(read_vectors(embed(small(SkipGramConfig, subwords="19-20")).output))
 
 
 @pytest.mark.parametrize("lengths", ["6-3", "0-4", "3-21", "3,6", "yes", ""])

@@ -46,8 +46,9 @@ def step_a_piece(model, tables, windows):
                 pull = 0.02 * sign * expit(-sign * u0[output] @ vector)
                 u[output] += pull * vector
                 np.add.at(v, words, pull * u0[output] / len(words))
-    own += v - first
-    for word, move in zip(WORDS, v - first, strict=True):
+    moves = (v - first) * 2 / 3
+    own += moves
+    for word, move in zip(WORDS, moves, strict=True):
         np.add.at(ngrams, ngram_rows(model, word), move)
 
 

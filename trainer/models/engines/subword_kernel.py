@@ -23,6 +23,8 @@ from trainer.models.engines.window_kernel import (
 
 # A piece's n-grams stay in a core's cache. Pieces of thousands diverge, as their words' moves add up.
 WINDOWS_A_PIECE = 64
+# An n-gram is moved by all the words that have it. With their whole steps, fewer analogies are solved.
+SHARE_OF_STEP = 2 / 3
 
 
 class Spellings(NamedTuple):
@@ -128,7 +130,8 @@ def _pass_on(
     for place in range(count):
         word = piece.words[place]
         for block in range(blocks_in(word_vectors)):
-            move = load(piece.vectors, place, block) - load(piece.first_vectors, place, block)
+            step = load(piece.vectors, place, block) - load(piece.first_vectors, place, block)
+            move = step * SHARE_OF_STEP
             store(word_vectors, word, block, load(word_vectors, word, block) + move)
             for nth in range(spellings.starts[word], spellings.starts[word + 1]):
                 row = spellings.rows[np.uint64(nth)]
