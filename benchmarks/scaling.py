@@ -45,7 +45,7 @@ class Bench:
         return self.embed(*GLOVE, "--epochs", 1, corpus=self.folder / "start.txt")
 
     def stages(self) -> None:
-        run, started = self.glove, self.tiny.when("tokens")
+        run = self.glove
         cold = self.embed(
             *GLOVE,
             "--epochs",
@@ -54,12 +54,12 @@ class Bench:
             NUMBA_CACHE_DIR=str(self.folder / "numba"),
         )
         seconds = {
-            "Start-up": started,
-            "Reading": run.when("tokens") - started,
+            "Start-up and reading": run.when("tokens"),
             "Counting and tiling": run.when("co-occurrence") - run.when("tokens"),
-            "An epoch": run.epoch_seconds,
+            "15 epochs": run.when("epoch 15/") - run.when("co-occurrence"),
             "Writing and exit": run.measured.seconds - run.when("epoch 15/"),
             "The whole": run.measured.seconds,
+            "The whole, on a few lines": self.tiny.measured.seconds,
             "Compiling, on the first run": cold.measured.seconds - self.tiny.measured.seconds,
         }
         print_table(["Stage", "Seconds"], [[stage, f"{value:.2f}"] for stage, value in seconds.items()])
@@ -73,11 +73,11 @@ class Bench:
         for name, run in {"No cap": free, "1G": capped, "Ten times, 2G, two epochs": tenfold}.items():
             tokens, cells = run.number("tokens"), run.number("co-occurrence")
             sizes = (f"{number:,}" for number in (tokens, run.number("words"), cells))
-            a_token = (run.when("co-occurrence") - idle.when("tokens")) / tokens
-            costs = f"{1e9 * a_token:.0f}", f"{1e9 * run.epoch_seconds / cells:.1f}"
+            costs = f"{run.when('co-occurrence'):.1f}", f"{1e9 * run.epoch_seconds / cells:.1f}"
             rows.append([name, *sizes, f"{run.measured.seconds:.1f}", run.measured.peak_bytes >> 20, *costs])
         print_table(
-            ["Run", "Tokens", "Words", "Entries", "Seconds", "Peak MiB", "ns a token", "ns an entry"], rows
+            ["Run", "Tokens", "Words", "Entries", "Seconds", "Peak MiB", "Until training", "ns an entry"],
+            rows,
         )
         same = filecmp.cmp(free.vectors, capped.vectors, shallow=False)
         print(f"The idle process: {idle.measured.peak_bytes >> 20} MiB. The same bytes with 1G: {same}")
