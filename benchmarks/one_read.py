@@ -14,7 +14,7 @@ from preprocessing.tables import LabelledTexts, read_labelled
 from preprocessing.vectors import WordVectors, read_vectors
 
 
-def reader(name: str) -> Callable[[str], Any]:
+def reader(name: str) -> Callable[..., Any]:
     if name == "gensim":
         from gensim.models import KeyedVectors
 
@@ -35,10 +35,10 @@ def sizes(result: Any) -> dict[str, int]:
     return {"result": 0} if isinstance(result, int) else {"matrix": result.vectors.nbytes}
 
 
-def main(name: str, path: str) -> None:
+def main(name: str, path: str, max_vocab: str | None = None) -> None:
     read = reader(name)
     idle, started = psutil.Process().memory_info().rss, time.process_time()
-    result = read(path)
+    result = read(path, max_vocab=int(max_vocab)) if max_vocab else read(path)
     seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - idle
     print(json.dumps({"seconds": seconds, "peak": peak, **sizes(result)}))

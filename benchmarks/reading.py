@@ -18,13 +18,13 @@ import cyclopts
 
 from benchmarks.measure import EMOJIFY, PYTHON, measure, print_table
 
-Part = Literal["loading", "neighbors", "growth", "scores"]
+Part = Literal["loading", "fasttext", "neighbors", "growth", "scores"]
 NEIGHBOR_WORDS = 72_547
 REPEATS = 5
 
 
-def read_once(reader: str, path: Path) -> dict[str, float]:
-    return json.loads(measure([PYTHON, "-m", "benchmarks.one_read", reader, path]).stdout)
+def read_once(reader: str, path: Path, *max_vocab: int) -> dict[str, float]:
+    return json.loads(measure([PYTHON, "-m", "benchmarks.one_read", reader, path, *max_vocab]).stdout)
 
 
 def megabytes(size: float) -> str:
@@ -50,6 +50,18 @@ def loading(glove: Path) -> None:
             ]
             for name, run in runs.items()
         ),
+    )
+
+
+def fasttext(corpus: Path, folder: Path) -> None:
+    """The model is barely trained, since only its size matters."""
+    path = folder / "model.fasttext.bin"
+    flags = "--tokenizer whitespace --subwords 3-6 --dim 300 --min-count 1 --max-vocab 200000 --max-steps 1"
+    measure([*EMOJIFY, "embed", "--corpus", corpus.resolve(), *flags.split(), "--output", path], cwd=folder)
+    runs = {words: read_once("vectors", path, words) for words in (1_000, 50_000, 200_000)}
+    print_table(
+        [f"Words read of {megabytes(path.stat().st_size)}", "Time", "Peak above idle"],
+        ([f"{words:,}", f"{run['seconds']:.1f} s", megabytes(run["peak"])] for words, run in runs.items()),
     )
 
 
@@ -154,6 +166,7 @@ def main(*, glove: Path, corpus: Path, word_tests: Path, only: list[Part] | None
         folder = Path(name)
         parts = {
             "loading": lambda: loading(glove),
+            "fasttext": lambda: fasttext(corpus, folder),
             "neighbors": lambda: neighbors(glove, folder),
             "growth": lambda: growth(glove, corpus, folder),
             "scores": lambda: scores(glove, word_tests, folder),
