@@ -34,10 +34,10 @@ def _widened(_: Any, bits: Any) -> Any:
 
 @_vectorised
 def measure_moves(table: Floats, agreed: Floats, moves: Halves, squares: Floats) -> None:
-    """Fill in `table - agreed` and its rows' squared lengths."""
+    """Fill in `table - agreed`, without the padding, and its rows' squared lengths."""
     for row in range(len(table)):
         square = np.float32(0)
-        for column in range(table.shape[1]):
+        for column in range(moves.shape[1]):
             move = table[row, column] - agreed[row, column]
             moves[row, column] = _narrowed(move)
             square += move * move
@@ -49,8 +49,8 @@ def apply_moves(agreed: Floats, moves: Halves, squares: Floats, least_share: np.
     """Add to each row its summed move, times `squares / |move|^2` held to [least_share, 1]."""
     for row in range(len(agreed)):
         square = np.float32(0)
-        for column in range(agreed.shape[1]):
+        for column in range(moves.shape[1]):
             square += _widened(moves[row, column]) * _widened(moves[row, column])
         share = min(max(squares[row] / square, least_share), np.float32(1)) if square else np.float32(0)
-        for column in range(agreed.shape[1]):
+        for column in range(moves.shape[1]):
             agreed[row, column] += share * _widened(moves[row, column])

@@ -27,6 +27,7 @@ def test_like_moves_are_averaged_and_unrelated_ones_are_added():
         callback.set_model(model := Glove(Vocabulary(list("abcd"), np.ones(4)), dim=2))
         first = [model.rows(table, ids) for table in model.tables]
         callback.on_train_begin()
+        callback.rows_an_exchange = 3
         for table, before in zip(model.tables, first, strict=True):
             model.set_rows(table, ids, before + (move if before.ndim == 2 else move[:, 0]))
     with ThreadPoolExecutor(2) as pool:

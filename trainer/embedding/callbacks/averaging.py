@@ -1,5 +1,6 @@
 """Joins what several workers have learnt."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,9 +8,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from preprocessing.native import aligned
+from preprocessing.native import Floats, aligned
 from trainer.embedding.moves import Halves, apply_moves, measure_moves
 from trainer.embedding.team import Team
+
+_NUMBERS_AN_EXCHANGE = 1 << 22  # An exchange has a fixed cost, and holds several copies of what it sends.
 
 
 class AverageWorkers(keras.callbacks.Callback):
@@ -30,9 +33,9 @@ class AverageWorkers(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         tables = self.model.tables
         self.agreed = [self.model.padded_view(table).copy() for table in tables]
-        # Each exchange has a fixed cost, so all the tables travel together.
-        self.matrices = [each for each in self.agreed if each.ndim == 2]
-        self.moves = aligned(sum(each.size for each in self.matrices), np.float16)
+        dim = self.model.dim
+        self.moves = [aligned((len(each), dim), np.uint16) for each in self.agreed if each.ndim == 2]
+        self.rows_an_exchange = 32 * math.ceil(_NUMBERS_AN_EXCHANGE / dim / 32)  # Each block stays aligned.
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         # Workers may differ in their steps, but not in their rounds. The last round ends the epoch.
@@ -55,7 +58,7 @@ class AverageWorkers(keras.callbacks.Callback):
 
     def join(self) -> None:
         tables, least_share = self.model.tables, np.float32(1 / self.team.share.workers)
-        moves = iter(self._split(self.moves))
+        moves = iter(self.moves)
         numbers = []  # For a matrix its rows' squared moves, and for a list its moves and their squares.
         for table, agreed in zip(map(self.model.padded_view, tables), self.agreed, strict=True):
             if agreed.ndim == 2:
@@ -65,17 +68,19 @@ class AverageWorkers(keras.callbacks.Callback):
                 numbers += [table - agreed, np.square(table - agreed)]
         del table  # A variable that is being looked at is copied when it is written to.
 
-        moves = iter(self._split(self.team.sum(self.moves)))
+        moves = iter(self.moves)
         sums = iter(np.split(self.team.sum(np.concatenate(numbers)), np.cumsum([*map(len, numbers)])))
         for variable, agreed in zip(tables, self.agreed, strict=True):
             if agreed.ndim == 2:
-                apply_moves(agreed, next(moves), next(sums), least_share)
+                self._add_summed(agreed, next(moves), next(sums), least_share)
             else:
                 move, squares = next(sums), next(sums)
                 share = np.clip(squares / np.maximum(np.square(move), 1e-30), least_share, 1)
                 agreed += move * share if variable.trainable else move  # AdaGrad's sums add up as they are.
             variable.value.scatter_update(tf.IndexedSlices(agreed, tf.range(len(agreed))))
 
-    def _split(self, moves: Any) -> list[Halves]:
-        parts = np.split(moves.view(np.uint16), np.cumsum([each.size for each in self.matrices]))
-        return [part.reshape(each.shape) for part, each in zip(parts, self.matrices, strict=False)]
+    def _add_summed(self, agreed: Floats, moves: Halves, squares: Floats, least_share: np.float32) -> None:
+        for start in range(0, len(agreed), self.rows_an_exchange):
+            rows = slice(start, start + self.rows_an_exchange)
+            summed = self.team.sum(moves[rows].view(np.float16))
+            apply_moves(agreed[rows], summed.view(np.uint16), squares[rows], least_share)
