@@ -2,7 +2,7 @@
 
 Words are dealt into K groups by rank modulo K and renumbered so that each group's ids are consecutive.
 A tile is the cells of one group's rows and one group's columns. Diagonal d is the tiles (g, g + d): they
-share no vector, so threads train them without locks.
+share no vector, so threads train them side by side.
 
 X is symmetric, so each pair is stored once, in the row of its rarer word. A tile then passes over its rows
 in order, and nearly all its columns are a few hundred frequent words, which stay in a core's cache at any
@@ -90,9 +90,9 @@ class Cells:
         """The non-zero cells of X, mirrors included."""
         return int(2 * self.sizes.sum() - self.sizes[-1].sum())
 
-    def read(self, diagonal: int, groups: Sequence[int]) -> Tiles:
-        """Some tiles of one diagonal."""
-        starts, stops = self.bounds[groups, diagonal], self.bounds[groups, diagonal + 1]
+    def read(self, diagonals: int | Longs, groups: Sequence[int] | Longs) -> Tiles:
+        """The tile of each group, on one diagonal or on one for each."""
+        starts, stops = self.bounds[groups, diagonals], self.bounds[groups, diagonals + 1]
         bounds = np.r_[[[0, 0]], np.cumsum(stops - starts, axis=0)]
         arrays = {name: aligned(bounds[-1, unit], dtype) for name, (dtype, unit) in _FILES.items()}
         for (name, array), (_, unit) in zip(arrays.items(), _FILES.values(), strict=True):

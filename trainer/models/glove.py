@@ -10,10 +10,10 @@ import tensorflow as tf
 
 from preprocessing.corpus.vocabulary import Vocabulary
 from preprocessing.lanes import as_rows
-from preprocessing.native import Floats, as_ids
+from preprocessing.native import Floats, Longs, as_ids
 from trainer.configs.embed import GloveConfig
 from trainer.models.embedding import EmbeddingModel
-from trainer.models.engines.glove_kernel import Runs, SideWeights, StepSettings, train_tiles
+from trainer.models.engines.glove_kernel import Runs, SideWeights, StepSettings, Turns, train_tiles
 from trainer.models.engines.tensor_ops import descend, scale_rows
 from trainer.models.engines.threads import sum_over_pieces
 
@@ -28,13 +28,16 @@ class Glove(EmbeddingModel):
     with one sum G a row: the row and its bias move by `rate * gradient / sqrt(G)`, and then G, which starts
     at 1, grows by the mean square of `rate * gradient`. A word's vector is `(v + u) / 2`.
 
-    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. The kernel takes three more:
+    Inputs are `{"words": ids, "contexts": ids}` and targets are ln X. The kernel takes four more:
 
     - `"runs"` holds the bounds of runs of up to 16 cells with one word and different contexts, and `"words"`
       then has one id a run. The word takes a single step, from the sum of its run's gradients. Where their
       weights h add up to more than m, which is `0.2 / rate` held to [1, 2], it is scaled by `m / sum(h)`.
     - `"tiles"` holds the bounds of stretches of `"words"` that share no row, for separate threads.
     - `"mirrored"` has the cells trained again, with the tables of words and contexts swapped.
+    - `"turns"` takes the place of `"mirrored"`, and lets tiles share rows. Each of its rows trains one tile:
+      the tile's number, whether the tables are swapped, and the groups of word vectors and of context vectors
+      that it touches. Groups share no row, and the result is that of taking the turns in order.
 
     Example:
         >>> model = Glove(Vocabulary(["ice", "cold"], [9, 4]), dim=8)
@@ -61,8 +64,8 @@ class Glove(EmbeddingModel):
         self.context_sums = self.add_state("context_sums", np.ones(len(vocabulary)), trainable=False)
 
     def call(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
-        if "mirrored" in inputs or "runs" in inputs:
-            raise ValueError('Only the kernel takes "mirrored" and "runs". Give each cell on its own.')
+        if {"mirrored", "runs", "turns"} & inputs.keys():
+            raise ValueError('Only the kernel takes "mirrored", "runs" and "turns". Give each cell alone.')
         v, b = (tf.gather(table.value, inputs["words"]) for table in (self.word_vectors, self.word_biases))
         u, c = (
             tf.gather(table.value, inputs["contexts"])
@@ -76,6 +79,9 @@ class Glove(EmbeddingModel):
         return tf.reduce_mean(weights * tf.square(y_pred - log_counts)) / 2
 
     def count_examples(self, x: dict[str, tf.Tensor]) -> tf.Tensor:
+        if "turns" in x:
+            bounds = tf.gather(x["runs"], x["tiles"]) if "runs" in x else x["tiles"]
+            return tf.reduce_sum(tf.gather(bounds[1:] - bounds[:-1], x["turns"][:, 0]))
         return tf.size(x["contexts"]) * (1 + tf.cast(x.get("mirrored", False), tf.int32))
 
     def kernel_step(self, tables: Sequence[Floats], batch: dict[str, Any]) -> float:
@@ -90,10 +96,11 @@ class Glove(EmbeddingModel):
         most_weight = 2 if rate <= 0.1 else max(1, 0.2 / rate)
         numbers = rate, math.log(self.x_max), self.alpha, self.dim, most_weight
         settings = StepSettings(*np.array(numbers, np.float32))
-        loss = sum(
-            sum_over_pieces(train_tiles, len(tiles) - 1, self.threads, tiles, runs, *in_order, settings)
-            for in_order in ([sides, sides[::-1]] if batch.get("mirrored") else [sides])
-        )
+        loss = 0.0
+        for turns in _passes(batch, len(tiles) - 1):
+            threads = min(self.threads, len(np.unique(turns[:, 2])))  # Any more could only wait.
+            work = Turns.of(tiles, turns), runs, *sides, settings
+            loss += sum_over_pieces(train_tiles, len(turns), threads, *work)
         if math.isnan(loss):
             self.check_ids(batch["words"])
             self.check_ids(batch["contexts"])
@@ -123,3 +130,11 @@ class Glove(EmbeddingModel):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"x_max": self.x_max, "alpha": self.alpha}
+
+
+def _passes(batch: dict[str, Any], tile_count: int) -> list[Longs]:
+    """The batch's turns, or else a turn for each tile, and then another with the tables swapped."""
+    if "turns" in batch:
+        return [np.asarray(batch["turns"], np.int64)]
+    tiles, sides = np.arange(tile_count), (0, 1) if batch.get("mirrored") else (0,)
+    return [np.column_stack([tiles, np.full(tile_count, side), tiles, tiles]) for side in sides]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from preprocessing.corpus import counting
-from preprocessing.corpus.cell_batches import MixedCellBatches, TileBatches, sides
+from preprocessing.corpus.cell_batches import MixedCellBatches, TileBatches
 from preprocessing.corpus.cells import Cells, count_cells, dealt_order
 from preprocessing.corpus.share import Share
 from preprocessing.errors import UserError
@@ -14,13 +14,22 @@ from preprocessing.resources import Resources
 ROOMY = Resources(2, 1 << 30)
 
 
+def turns(pairs, log_counts):
+    """The words, contexts and targets of each turn, and the two groups that it names."""
+    words, bounds = np.repeat(pairs["words"], np.diff(pairs["runs"])), pairs["runs"][pairs["tiles"]]
+    for tile, swapped, *groups in pairs["turns"]:
+        cells = slice(*bounds[tile : tile + 2])
+        pair = words[cells], pairs["contexts"][cells]
+        yield *(pair[::-1] if swapped else pair), log_counts[cells], groups
+
+
 def matrix(tokens, batches):
     words = tokens.vocabulary.take(dealt_order(len(tokens.vocabulary))).words
     cells = [
         ((words[i], words[j]), np.exp(log_count))
         for pairs, log_counts in batches.epoch(0)
-        for ids in (sides(pairs) if "runs" in pairs else [pairs.values()])
-        for i, j, log_count in zip(*ids, log_counts, strict=True)
+        for turn in (turns(pairs, log_counts) if "turns" in pairs else [(*pairs.values(), log_counts)])
+        for i, j, log_count in zip(*turn[:3], strict=True)
     ]
     assert len(dict(cells)) == len(cells)
     return dict(cells)
@@ -70,20 +79,30 @@ def test_an_epoch_holds_each_cell_of_a_plain_count_once(lines, tokens, cells, ki
     assert (len(cells), batches.steps) == (len(expected), len(list(batches.epoch(1))))
 
 
-def test_a_batchs_tiles_share_no_row(cells):
-    for pairs, _ in TileBatches(cells, 1 << 20, 0, Share()).epoch(0):
-        assert len(pairs["tiles"]) > 2
-        for ids in sides(pairs)[0]:
-            tiles = np.split(ids, pairs["runs"][pairs["tiles"][1:-1]])
-            assert sum(len(set(tile)) for tile in tiles) == len(set(ids))
+def test_a_turn_touches_only_the_groups_that_it_names(tokens, cells):
+    group_of = dealt_order(len(tokens.vocabulary)) % len(cells.bounds)
+    [batch] = TileBatches(cells, 1 << 20, 0, Share(), bundles=True).epoch(0)
+    assert len(cells.bounds) > 2
+    for words, contexts, _, groups in turns(*batch):
+        assert [*set(group_of[words]), *set(group_of[contexts])] == groups
+
+
+def test_bundles_take_fewer_steps_over_the_same_turns(cells, monkeypatch):
+    monkeypatch.setattr("preprocessing.corpus.cell_batches.MOST_CELLS_A_BUNDLE", 3000)
+    single, bundled = (TileBatches(cells, 999, 0, Share(), bundles=each) for each in (False, True))
+    assert 1 < bundled.steps == len(list(bundled.epoch(2))) < single.steps
+    assert max(len(log_counts) for _, log_counts in bundled.epoch(2)) <= 3000
+    np.testing.assert_equal(
+        *([turn for batch in each.epoch(2) for turn in turns(*batch)] for each in (single, bundled))
+    )
 
 
 def test_a_run_is_a_word_with_up_to_sixteen_that_are_no_rarer(tokens, tmp_path):
     cells = count_cells(tokens, 20, "count", tmp_path, ROOMY)
     rank, sizes = dealt_order(len(tokens.vocabulary)), set()
     for pairs, _ in TileBatches(cells, 1 << 20, 0, Share()).epoch(0):
-        words, contexts = sides(pairs)[0]
-        assert (np.sign(rank[words] - rank[contexts]) == pairs["mirrored"]).all()
+        words, is_mirrored = np.repeat(pairs["words"], np.diff(pairs["runs"])), pairs["turns"][:, 1].any()
+        assert (np.sign(rank[words] - rank[pairs["contexts"]]) == is_mirrored).all()
         sizes |= set(np.diff(pairs["runs"]))
     assert sizes == set(range(1, 17))
 

@@ -99,6 +99,26 @@ def test_a_mirrored_batch_is_its_cells_and_then_their_mirrors(make, weights):
         np.testing.assert_allclose(actual, wanted, atol=1e-6)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_turns_that_share_rows_come_out_as_if_taken_in_order(make, weights, threads):
+    model, plain = make(Glove, 5, words=40, threads=threads), make(Glove, 5, words=40)
+    random = np.random.default_rng(0)
+    groups = random.integers(4, size=(60, 2))  # Of ten words each.
+    ids = 10 * groups[:, :, None] + random.integers(10, size=(60, 2, 500))
+    targets = np.log(random.choice(COUNTS, (60, 500)))
+    tiles, swapped = random.integers(60, size=100), random.integers(2, size=100)
+    sides = np.c_[swapped, 1 - swapped]
+    batch = {"words": ids[:, 0].ravel(), "contexts": ids[:, 1].ravel(), "tiles": 500 * np.arange(61)}
+    batch["turns"] = np.c_[tiles, swapped, groups[tiles[:, None], sides]]
+    logs = model.fit(tf.data.Dataset.from_tensors((batch, targets.ravel())), shuffle=False).history
+
+    in_order = {"words": ids[tiles, swapped].ravel(), "contexts": ids[tiles, 1 - swapped].ravel()}
+    expected = plain.train_on_batch(in_order, targets[tiles].ravel(), return_dict=True)
+    assert {name: value for name, [value] in logs.items()} == pytest.approx(expected, 1e-5)
+    for actual, wanted in zip(weights(model), weights(plain), strict=True):
+        np.testing.assert_allclose(actual, wanted, atol=1e-4)
+
+
 def test_the_output_the_loss_and_the_vector_by_hand(make):
     model = make(Glove, dim=2, x_max=16, alpha=0.5)
     for table, row in zip(model.tables, ([1, 2], [3, 4], 0.5, 0.25), strict=False):

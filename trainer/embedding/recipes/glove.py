@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _CELLS_A_TENSOR_STEP = 16_384
 _MOST_BYTES_KEPT = 512 << 20  # Cells that are read again in each epoch cost a tenth of its time.
+_BYTES_OF_BUNDLES = 400 << 20  # One in training, two that wait and one being read.
 
 
 class GloveRecipe(Recipe[GloveConfig]):
@@ -34,11 +35,15 @@ class GloveRecipe(Recipe[GloveConfig]):
     def batches(self, corpus: "Corpus", engine: "Engine", share: "Share") -> "Batches":
         from preprocessing.corpus.cell_batches import MOST_CELLS_A_READ, MixedCellBatches, TileBatches
 
-        cells, size, seed = self._cells(corpus), self.config.batch_size, self.config.seed
-        if engine.is_sequential:
-            spare = 0 if self.config.memory else min(corpus.resources.memory // 8, _MOST_BYTES_KEPT)
-            return TileBatches(cells, size or MOST_CELLS_A_READ, seed, share, keeps=cells.nbytes < spare)
-        return MixedCellBatches(cells, size or _CELLS_A_TENSOR_STEP, seed, share)
+        config, cells, size = self.config, self._cells(corpus), self.config.batch_size
+        if not engine.is_sequential:
+            return MixedCellBatches(cells, size or _CELLS_A_TENSOR_STEP, config.seed, share)
+        spare = 0 if config.memory else min(corpus.resources.memory // 8, _MOST_BYTES_KEPT)
+        counts_steps = size or config.max_steps or config.rounds > 1  # These must not depend on the memory.
+        bundles = not counts_steps and min(cells.nbytes, _BYTES_OF_BUNDLES) < spare
+        return TileBatches(
+            cells, size or MOST_CELLS_A_READ, config.seed, share, cells.nbytes < spare, bundles
+        )
 
     def _cells(self, corpus: "Corpus") -> "Cells":
         return corpus.cells(self.tokens(corpus), self.config.window, self.config.weighting)

@@ -23,6 +23,7 @@ from preprocessing.lanes import (
 )
 from preprocessing.native import Floats, Ints, Longs, aligned, all_within, bare_kernel, inline
 from trainer.models.engines.threads import claim
+from trainer.models.engines.waiting import announce, last_holders, wait_for
 
 _RUNS_AT_ONCE = 64
 _RUNS_AHEAD = 3
@@ -36,6 +37,23 @@ class Runs(NamedTuple):
     words: Ints
     contexts: Ints
     log_counts: Floats
+
+
+class Turns(NamedTuple):
+    """Turn n trains the runs from `starts[n]` to `stops[n]`, once the turns `after[n]` are `done`."""
+
+    starts: Longs
+    stops: Longs
+    swapped: Longs
+    after: Longs
+    done: Any
+
+    @classmethod
+    def of(cls, tiles: Longs, turns: Longs) -> "Turns":
+        """From `Glove`'s inputs of these names."""
+        tile, swapped, *groups = turns.T
+        after = np.column_stack([last_holders(held) for held in groups])
+        return cls(tiles[:-1][tile], tiles[1:][tile], swapped.copy(), after, np.zeros(len(turns), np.uint8))
 
 
 class SideWeights(NamedTuple):
@@ -65,47 +83,51 @@ class _Scratch(NamedTuple):
 def train_tiles(
     counter: Longs,
     losses: Any,
-    tiles: Longs,
+    turns: Turns,
     runs: Runs,
     of_words: SideWeights,
     of_contexts: SideWeights,
     settings: StepSettings,
 ) -> None:
-    """Update run by run, as `Glove` states it. Tiles must share no word and no context.
+    """Update run by run, as `Glove` states it.
 
-    A tile stops at an id that is outside the tables or at a run that is too long, and its loss is NaN.
+    A turn stops at an id that is outside the tables or at a run that is too long, and its loss is NaN.
     """
     products, numbers = aligned((LANES, LANES), np.float32), aligned((3, LANES), np.float32)
     products[:], numbers[:] = 0, 1
     scratch = _Scratch(as_rows(products), numbers.ravel(), as_rows(numbers))
-    _train(counter, losses, tiles, runs, of_words, of_contexts, settings, scratch)
+    _train(counter, losses, turns, runs, of_words, of_contexts, settings, scratch)
 
 
 @bare_kernel
 def _train(
     counter: Longs,
     losses: Any,
-    tiles: Longs,
+    turns: Turns,
     runs: Runs,
     of_words: SideWeights,
     of_contexts: SideWeights,
     settings: StepSettings,
     scratch: _Scratch,
 ) -> None:
-    tile = claim(counter)
-    while tile < len(losses):
+    turn = claim(counter)
+    while turn < len(losses):
+        wait_for(turns.done, turns.after[turn, 0])
+        wait_for(turns.done, turns.after[turn, 1])
+        of_rows, of_columns = (of_contexts, of_words) if turns.swapped[turn] else (of_words, of_contexts)
         loss = 0.0
-        for first in range(tiles[tile], tiles[tile + 1], _RUNS_AT_ONCE):
-            stop = min(first + _RUNS_AT_ONCE, tiles[tile + 1])
+        for first in range(turns.starts[turn], turns.stops[turn], _RUNS_AT_ONCE):
+            stop = min(first + _RUNS_AT_ONCE, turns.stops[turn])
             if not _are_sound(runs, first, stop, len(of_words.vectors)):
                 loss = np.nan
                 break
             squares = lanes.first_lane(np.float32(0))
             for run in range(first, stop):
-                squares += _step(runs, np.uint64(run), of_words, of_contexts, settings, scratch)
+                squares += _step(runs, np.uint64(run), of_rows, of_columns, settings, scratch)
             loss += total(squares) / 2
-        losses[tile] = loss
-        tile = claim(counter)
+        losses[turn] = loss
+        announce(turns.done, turn)
+        turn = claim(counter)
 
 
 @inline
